@@ -1,0 +1,1 @@
+"""The tools around the notebooks: exercises, unpacking and export."""

@@ -1,0 +1,5 @@
+"""The live explorers. Each runs with no arguments; ``__all__`` lists them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Estimators, bounds and design, from a click probability, a prior and counts."""

@@ -1,0 +1,1 @@
+"""Reading and fitting counts from a real experiment."""

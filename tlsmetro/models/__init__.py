@@ -1,0 +1,1 @@
+"""Two-level models, each written once in SymPy."""
