@@ -1,0 +1,6 @@
+"""Settings for every test, and for the kernels that the tests start."""
+
+import os
+
+for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"

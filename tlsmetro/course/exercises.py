@@ -1,0 +1,189 @@
+"""Checks that tell a learner at once whether an answer is right, and what may have gone wrong."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from IPython.display import display
+
+from .answers import Mistakes, NotRight, compare, compare_roots, is_blank
+
+LOOKS = {  # Translucent tints under the theme's own text colour suit light and dark themes.
+    "right": ("✓ Correct.", "0, 158, 115"),
+    "wrong": ("✗ Not yet.", "213, 94, 0"),
+    "blank": ("✎ Your turn.", "86, 140, 200"),
+}
+BLANK = "Replace `...` with your answer, run that cell, then run this check."
+
+
+class Feedback:
+    """One line for the learner. Backticks mark code, and everything is escaped."""
+
+    def __init__(self, status: str, message: str) -> None:
+        self.title, self.colour = LOOKS[status]
+        self.message = message
+
+    def __repr__(self) -> str:
+        return f"{self.title} {self.message}".strip()
+
+    def _repr_html_(self) -> str:
+        text = re.sub("`([^`]*)`", r"<code>\1</code>", html.escape(self.message))
+        style = (
+            f"border-left: 4px solid rgb({self.colour}); padding: 6px 12px; "
+            f"background-color: rgba({self.colour}, 0.12)"
+        )
+        return f'<div role="status" style="{style}"><b>{self.title}</b> {text}</div>'
+
+
+def attempt(function: Callable, arguments: tuple, blame: str) -> Any:
+    """Call code that depends on the learner, turning an exception into feedback."""
+    try:
+        with np.errstate(all="ignore"):
+            return function(*arguments)
+    except Exception as error:
+        if "ellipsis" in str(error).lower():
+            raise NotRight(BLANK, "blank") from None
+        raise NotRight(f"{blame} raised `{type(error).__name__}: {error!s:.200}`.") from None
+
+
+class Check:
+    """The checks behind the exercises, available as ``tm.check``.
+
+    Each shows one line of feedback and never raises on an answer, except under
+    :meth:`strict`. An answer that is still ``...`` gets an invitation to try. Every
+    check takes ``note``, a sentence to show once the answer is right.
+
+    >>> import tlsmetro as tm
+    >>> tm.check(0.333, 1 / 3)
+    ✓ Correct.
+    >>> tm.check(-2, 2)
+    ✗ Not yet. The sign is wrong.
+    """
+
+    _strict = False
+
+    def __call__(
+        self, answer: Any, expected: Any, *, mistakes: Mistakes = (), note: str = "", **options: Any
+    ) -> None:
+        """Compare with a number, an array, a SymPy expression or matrix, or a tuple of parts.
+
+        ``mistakes`` lists pairs (wrong value, feedback), which take precedence over the
+        usual slips: a sign, or a factor of 2 or 2π. Numbers must agree to ``rtol`` (by
+        default three significant figures) or ``atol``. Expressions go to ``tm.verify``
+        over ``domain``, once the abbreviations in ``where`` have been substituted.
+        """
+        self._judge(lambda: compare(answer, expected, mistakes, **options), answer, note)
+
+    def roots(
+        self, answer: Any, expected: Any, *, mistakes: Mistakes = (), note: str = "", **options: Any
+    ) -> None:
+        """Compare collections of numbers or expressions, in any order.
+
+        >>> import tlsmetro as tm
+        >>> tm.check.roots([3.0], [-1, 3])
+        ✗ Not yet. What you have is right, but you have found 1 of 2. Look for another solution.
+        """
+        self._judge(lambda: compare_roots(answer, expected, mistakes, **options), answer, note)
+
+    def choice(self, answer: Any, correct: str, options: Mapping[str, str]) -> None:
+        """Check a multiple-choice answer. ``options`` maps every option to its feedback.
+
+        >>> import tlsmetro as tm
+        >>> tm.check.choice("(B)", "b", {"a": "Try N = 4.", "b": "Errors fall as 1/√N."})
+        ✓ Correct. Errors fall as 1/√N.
+        """
+        names = {option.casefold(): option for option in options}
+
+        def judge() -> None:
+            chosen = names.get(str(answer).strip("(). ").casefold())
+            if chosen is None:
+                listed = ", ".join(f'`"{option}"`' for option in options)
+                raise NotRight(f"Answer with one of {listed}.")
+            if chosen != correct:
+                raise NotRight(options[chosen])
+
+        self._judge(judge, answer, options[correct])
+
+    def function(
+        self,
+        answer: Any,
+        expected: Callable,
+        inputs: Iterable,
+        *,
+        mistakes: Mistakes = (),
+        note: str = "",
+        **options: Any,
+    ) -> None:
+        """Try a function beside ``expected`` on each input: a tuple of arguments, or one.
+
+        ``mistakes`` lists pairs (wrong function, feedback); ``rtol`` is 1e-6 by default.
+
+        >>> import tlsmetro as tm
+        >>> tm.check.function(lambda p: 2 * p * (1 - p), lambda p: p - p**2, [0.5, 0.1])
+        ✗ Not yet. With input `0.5`: Your answer is too large by a factor of 2.
+        """
+        options = {"rtol": 1e-6} | options
+
+        def judge() -> None:
+            if not callable(answer):
+                raise NotRight("The answer should be a function: use `def`, and do not call it.")
+            for case in inputs:
+                arguments = case if isinstance(case, tuple) else (case,)
+                given = f"With input `{', '.join(map(str, arguments)):.120}`:"
+                copies = tuple(a.copy() if isinstance(a, np.ndarray) else a for a in arguments)
+                result = attempt(answer, copies, f"{given} Your function")
+                if is_blank(result):
+                    raise NotRight(BLANK, "blank")
+                if result is None:
+                    raise NotRight("Your function returns nothing. Is `return` missing?")
+                slips = [(slip(*arguments), message) for slip, message in mistakes]
+                try:
+                    compare(result, expected(*arguments), slips, **options)
+                except NotRight as fault:
+                    raise NotRight(f"{given} {fault}") from None
+
+        self._judge(judge, answer, note)
+
+    def that(self, test: Callable, *answers: Any, otherwise: str = "", note: str = "") -> None:
+        """Check any condition: ``test(*answers)`` gives True, False, or feedback on a failure.
+
+        >>> import tlsmetro as tm
+        >>> tm.check.that(lambda n: n >= 100 or f"{n} shots are too few.", 30)
+        ✗ Not yet. 30 shots are too few.
+        """
+
+        def judge() -> None:
+            met = attempt(test, answers, "Trying your answer")
+            if isinstance(met, str):
+                raise NotRight(met)
+            if not attempt(lambda: bool(np.all(met)), (), "Trying your answer"):
+                raise NotRight(otherwise or "That does not meet the target.")
+
+        self._judge(judge, answers, note)
+
+    @contextmanager
+    def strict(self) -> Iterator[None]:
+        """Within this ``with`` block, a wrong or blank answer raises ``AssertionError``."""
+        before, self._strict = self._strict, True
+        try:
+            yield
+        finally:
+            self._strict = before
+
+    def _judge(self, judge: Callable[[], None], answer: Any, note: str) -> None:
+        try:
+            if is_blank(answer):
+                raise NotRight(BLANK, "blank")
+            judge()
+        except NotRight as fault:
+            if self._strict:
+                raise
+            display(Feedback(fault.status, str(fault)))
+        else:
+            display(Feedback("right", note))
+
+
+check = Check()
