@@ -1,0 +1,216 @@
+"""The one class behind every model."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from . import custom
+from .declaration import Declaration
+from .stable import plain
+
+Controls = Mapping[Any, ArrayLike] | None
+Domain = tuple[float, float] | None
+
+
+class Model:
+    """A two-level system measured once: the probability of a click as a function of an unknown x.
+
+    Use :class:`Rabi`, :class:`Ramsey` or :class:`Thermometer`, or make your own with
+    :meth:`from_probability`, :meth:`from_state` or :meth:`from_hamiltonian`. A model is
+    immutable. Its controls may be arrays, and every method broadcasts x against them.
+
+    >>> import tlsmetro as tm
+    >>> model = tm.Rabi(b0=[1, 2])
+    >>> model.shape, model.probability(2.0).round(4)
+    ((2,), array([0.6469, 0.7317]))
+    """
+
+    __slots__ = ("_arguments", "_controls", "_declaration", "_shape")
+
+    def __init__(self, declaration: Declaration, controls: Mapping[str, Any]) -> None:
+        self._declaration = declaration
+        values = {}
+        for name, (_, validate) in declaration.controls.items():
+            values[name] = np.array(validate(name, controls[name]))
+            values[name].flags.writeable = False
+        shapes = {name: value.shape for name, value in values.items() if value.ndim}
+        self._shape = _checks.broadcast(**shapes) if shapes else ()
+        self._arguments = tuple(value[()] for value in values.values())
+        self._controls = {name: v if v.ndim else float(v) for name, v in values.items()}
+        if "false_positive" in values and "false_negative" in values:
+            total = np.asarray(values["false_positive"] + values["false_negative"])
+            _checks.require("false_positive + false_negative", total, total < 1, "less than 1")
+
+    @staticmethod
+    def from_probability(
+        expr: sp.Expr, x: sp.Symbol, controls: Controls = None, *, domain: Domain = None
+    ) -> "Model":
+        """A model from its click probability `expr`, a SymPy expression in the unknown `x`.
+
+        `controls` gives each other symbol a value or an array of them. All symbols are real,
+        and their assumptions are enforced. `domain` is the range that x may take, by default
+        all that its assumptions allow. The model has a CFI but no state, SLD or QFI.
+
+        >>> import sympy as sp, tlsmetro as tm
+        >>> x, t = sp.symbols("x t")
+        >>> model = tm.Model.from_probability((1 - sp.cos(x * t)) / 2, x, controls={t: 3})
+        >>> round(model.cfi(0), 9)
+        9.0
+        """
+        return Model(*custom.from_probability(expr, x, controls, domain))
+
+    @property
+    def controls(self) -> Mapping[str, Any]:
+        """The settings by name, read-only: a float or an array for each."""
+        return MappingProxyType(self._controls)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape to which the controls broadcast."""
+        return self._shape
+
+    @property
+    def unknown(self) -> sp.Symbol:
+        """The symbol for x in :meth:`formula`."""
+        return self._declaration.unknown.xreplace(self._declaration.originals)
+
+    @property
+    def symbols(self) -> dict[str, sp.Symbol]:
+        """The symbol for each control in :meth:`formula`, by name."""
+        originals = self._declaration.originals
+        return {name: originals.get(s, s) for name, (s, _) in self._declaration.controls.items()}
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        """The range (low, high) that x may take."""
+        return self._declaration.domain
+
+    @property
+    def label(self) -> str:
+        """An axis label for x."""
+        return custom.label(self.unknown)
+
+    @property
+    def has_state(self) -> bool:
+        """Whether the model has a quantum state, and so an SLD and a QFI."""
+        return self._declaration.state is not None
+
+    def replace(self, /, **controls: ArrayLike) -> Self:
+        """The same model with some controls changed."""
+        for name in controls:
+            _checks.choice("a control", name, self._controls)
+        changed = object.__new__(type(self))
+        Model.__init__(changed, self._declaration, self._controls | controls)
+        return changed
+
+    def with_readout(self, false_positive: ArrayLike = 0, false_negative: ArrayLike = 0) -> "Model":
+        """The model seen through a detector that errs.
+
+        A click then has probability ``false_positive (1 - p) + (1 - false_negative) p``. This
+        lowers the CFI and leaves the state, SLD and QFI alone. The two rates become controls.
+
+        >>> import tlsmetro as tm
+        >>> round(tm.Ramsey().with_readout(false_positive=0.02).probability(0), 9)
+        0.02
+        """
+        names = ("false_positive", "false_negative")
+        rates = dict(zip(names, (false_positive, false_negative), strict=True))
+        if not self._controls.keys() >= set(names):
+            return Model(self._declaration.with_readout, self._controls | rates)
+        second = self.replace(**rates).controls  # a second detector reads the first
+        contrast = 1 - sum(second[name] for name in names)
+        return self.replace(**{n: second[n] + contrast * self._controls[n] for n in names})
+
+    def probability(self, x: ArrayLike) -> Any:
+        """The probability p of a click."""
+        return self._evaluate("probability", x, 0, 1)[0]
+
+    def probabilities(self, x: ArrayLike) -> tuple[Any, Any]:
+        """The pair (p, 1 - p), each to full relative precision."""
+        click, rest = self._evaluate("probabilities", x, 0, 1)
+        return click, rest
+
+    def slope(self, x: ArrayLike) -> Any:
+        """The derivative dp/dx."""
+        return self._evaluate("slope", x)[0]
+
+    def cfi(self, x: ArrayLike) -> Any:
+        """The classical Fisher information per shot, p'^2/(p (1 - p)), or its limit along x."""
+        return abs(self._evaluate("cfi", x)[0])
+
+    def qfi(self, x: ArrayLike) -> Any:
+        """The quantum Fisher information per shot, tr(rho L^2)."""
+        return abs(self._evaluate("qfi", x)[0])
+
+    def state(self, x: ArrayLike) -> Any:
+        """The density matrix rho, of shape (..., 2, 2) and ordered (excited, ground)."""
+        return self._matrix("state", x)
+
+    def sld(self, x: ArrayLike) -> Any:
+        """The symmetric logarithmic derivative L, with rho' = (L rho + rho L)/2.
+
+        A pure state has many, and this is the usual choice, 2 rho'.
+        """
+        return self._matrix("sld", x)
+
+    def sample(self, x: ArrayLike, shots: ArrayLike, rng: Any = None) -> Any:
+        """Simulated numbers of clicks in `shots` shots; `rng` is a seed or a NumPy generator."""
+        p, trials = self.probability(x), _checks.whole("shots", shots).astype(np.int64)
+        _checks.broadcast(shots=trials.shape, x=np.shape(x), controls=self._shape)
+        return np.random.default_rng(rng).binomial(trials, p)
+
+    def formula(self, quantity: str) -> Any:
+        """The "probability", "slope", "cfi", "qfi", "state" or "sld" in SymPy.
+
+        It is written in :attr:`unknown` and :attr:`symbols`, with no values put in.
+        """
+        _checks.choice("quantity", quantity, ("probability", "slope", "cfi", "qfi", "state", "sld"))
+        parts = [plain(part) for part in self._declaration.expressions(quantity)]
+        result = parts[0] if len(parts) == 1 else sp.ImmutableMatrix(_hermitian(parts, sp.I))
+        return result.xreplace(self._declaration.originals)
+
+    def landmarks(self, low: float, high: float) -> _checks.Array:
+        """The places in (low, high) where p may have a narrow resonance, step or kink, sorted."""
+        if not low < high:
+            raise ValueError(f"landmarks needs low < high, got ({low}, {high})")
+        return self._declaration.landmarks(low, high, self._arguments)
+
+    def _point(self, x: ArrayLike) -> tuple[tuple[int, ...], _checks.Array]:
+        """The shape of a result at x, and x as a checked array."""
+        unknown, (low, high) = self._declaration.unknown, self._declaration.domain
+        values = _checks.real(f"x ({unknown.name})", x)
+        if low == 0 and unknown.is_positive:
+            _checks.require(f"x ({unknown.name})", values, values > 0, "positive")
+            low = -np.inf
+        if low > -np.inf or high < np.inf:
+            inside = (values >= low) & (values <= high)
+            _checks.require(f"x ({unknown.name})", values, inside, f"within {self.domain}")
+        if not self._shape:
+            return values.shape, values
+        return _checks.broadcast(x=values.shape, controls=self._shape), values
+
+    def _evaluate(self, quantity: str, x: ArrayLike, *limits: float) -> list[Any]:
+        shape, values = self._point(x)
+        results = self._declaration.function(quantity)(shape, values, *self._arguments)
+        if limits:  # rounding may step just outside them
+            results = [np.minimum(np.maximum(result, limits[0]), limits[1]) for result in results]
+        return results if shape else [float(result) for result in results]
+
+    def _matrix(self, quantity: str, x: ArrayLike) -> Any:
+        parts = self._evaluate(quantity, x)
+        return np.moveaxis(np.array(_hermitian(parts, 1j)), (0, 1), (-2, -1))
+
+    def __repr__(self) -> str:
+        with np.printoptions(threshold=6, edgeitems=2, precision=4):
+            settings = ", ".join(f"{name}={value}" for name, value in self._controls.items())
+        return f"{self._declaration.name}({settings})"
+
+
+def _hermitian(parts: list[Any], i: Any) -> list[list[Any]]:
+    excited, ground, real, imaginary = parts
+    return [[excited, real + i * imaginary], [real - i * imaginary, ground]]

@@ -1,0 +1,193 @@
+"""From SymPy expressions to NumPy functions that know when they have lost their digits."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, reduce
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+import sympy as sp
+from sympy.printing.numpy import SciPyPrinter
+
+from .._checks import Array
+from . import stable
+
+ACCURACY = 1e-10  # relative error above which a point is computed again in mpmath
+ROUNDING = 1e-12  # by how much a condition may fail
+MAX_SLOW_POINTS = 50_000
+_EPS = sp.Dummy("eps", positive=True)
+_size = sp.Function("size")
+
+
+class _Printer(SciPyPrinter):
+    def _print_Pow(self, expr: sp.Pow, rational: bool = False) -> str:
+        if expr.exp in (3, 4):  # NumPy is quick at squares only
+            base = f"({self._print(expr.base)})"
+            return f"({base}**2*{base})" if expr.exp == 3 else f"({base}**2)**2"
+        return super()._print_Pow(expr, rational)
+
+    def _print_Integer(self, expr: sp.Integer) -> str:
+        return str(expr) if abs(expr) < 2**53 else repr(float(expr))
+
+
+def generate(symbols: Sequence[sp.Symbol], exprs: Sequence[Any], exact: bool = False) -> Callable:
+    """A NumPy function, or an mpmath one if `exact`, that returns the values of `exprs`."""
+    names = {symbol: sp.Symbol(f"_{i}") for i, symbol in enumerate(symbols)}
+    steps, results = sp.cse([stable.shared(sp.S(e)) for e in exprs], sp.numbered_symbols("_s"))
+    with sp.evaluate(False):
+        steps = [(name, step.xreplace(names)) for name, step in steps]
+        results = [result.xreplace(names) for result in results]
+    options = {"fully_qualified_modules": False, "user_functions": {f: f for f in stable.NUMPY}}
+    return sp.lambdify(
+        list(names.values()),
+        results,
+        modules=[stable.MPMATH, "mpmath"] if exact else [stable.NUMPY],
+        printer=None if exact else _Printer(options),
+        cse=lambda _: (steps, results),
+        docstring_limit=0,
+    )
+
+
+def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    """The derivative, taking a step function to be flat on both sides of its step."""
+    held = {step: sp.Dummy(real=True) for step in expr.atoms(sp.floor, sp.sign, sp.Heaviside)}
+    return expr.xreplace(held).diff(symbol).xreplace({v: k for k, v in held.items()})
+
+
+def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
+    """Bounds on the errors that cancelling sums leave in `exprs`, at precision _EPS."""
+
+    @cache
+    def error(node: sp.Expr) -> sp.Expr:
+        if isinstance(node, sp.Piecewise):
+            return sp.Piecewise(*[(error(piece), where) for piece, where in node.args])
+        errors = [error(arg) if isinstance(arg, sp.Expr) else 0 for arg in node.args]
+        if node.is_Add:
+            # Rounding in a + b x only shifts x by an ulp.
+            linear = node.has(x) and node.is_polynomial(x) and not node.diff(x).has(x)
+            safe = linear or all(arg.is_nonnegative for arg in node.args)
+            return sp.Add(*errors) + (0 if safe else _EPS * sp.Add(*map(_size, node.args)))
+        total = sp.S.Zero
+        for i in np.flatnonzero([e != 0 for e in errors]):
+            if node.is_Mul:
+                others = [_size(a) + e for a, e in zip(node.args, errors, strict=True)]
+                gain = sp.Mul(*others[:i], *others[i + 1 :])
+            elif node.is_Pow and node.exp.is_Integer and node.exp > 0:
+                gain = node.exp * (_size(node.base) + errors[0]) ** (node.exp - 1)
+            else:
+                slot = sp.Dummy(real=True)
+                varied = node.func(*node.args[:i], slot, *node.args[i + 1 :])
+                gain = _size(derivative(varied, slot).xreplace({slot: node.args[i]}))
+            total += gain * errors[i]
+        return total
+
+    return [error(expr) for expr in exprs]
+
+
+class Compiled:
+    """Real expressions as one function of arrays, the unknown first and then the controls.
+
+    NumPy does the work. The few points where it overflows, meets 0/0 or cancels are computed
+    again in mpmath. Each of `conditions` maps a complaint to an expression that must not be
+    negative. `trusted` expressions are known not to cancel. `joint` ones are the parts of one
+    matrix, whose errors count against the largest part.
+    """
+
+    def __init__(
+        self,
+        symbols: Sequence[sp.Symbol],
+        exprs: Sequence[sp.Expr],
+        conditions: Mapping[str, sp.Expr],
+        trusted: bool = False,
+        joint: bool = False,
+    ) -> None:
+        self.symbols, self.complaints, self.joint = symbols, list(conditions), joint
+        self.count, self.trusted = len(exprs), trusted
+        self.exprs = [*exprs, *conditions.values()]
+        errors = [] if trusted else rounding_errors(exprs, symbols[0])
+        self.fast = generate([_EPS, *symbols], self.exprs + errors)
+
+    @cached_property
+    def slow(self) -> Callable:
+        errors = rounding_errors(self.exprs, self.symbols[0])
+        return generate([_EPS, *self.symbols], self.exprs + errors, exact=True)
+
+    @np.errstate(all="ignore")
+    def __call__(self, shape: tuple[int, ...], x: Array, *controls: Any) -> list[Array]:
+        results = self.fast(2.0**-53, x, *controls)
+        values = [v if np.shape(v) == shape else np.full(shape, v, float) for v in results]
+        values, errors = values[: len(self.exprs)], values[len(self.exprs) :]
+        values, margins = values[: self.count], values[self.count :]
+        good = np.isfinite(reduce(np.add, values))
+        for margin in margins:
+            good &= margin >= -ROUNDING
+        if errors:
+            good &= self._accurate(values, errors, x, controls)
+        if good.all():
+            return values
+        return self._repair(np.array(values, float), ~good, np.broadcast_arrays(x, *controls))
+
+    def _accurate(self, values: list, errors: list, x: Array, controls: tuple) -> Any:
+        sizes = [reduce(np.maximum, map(abs, values))] * self.count if self.joint else values
+        fine = [e <= ACCURACY * abs(size) for e, size in zip(errors, sizes, strict=True)]
+        if not all(f.all() for f in fine):
+            # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
+            nudged = self.fast(2.0**-53, x * (1 + 1e-11), *controls)
+            for i, error in enumerate(nudged[len(self.exprs) :]):
+                fine[i] |= errors[i] + error < 0.01 * abs(nudged[i] - values[i])
+        return reduce(np.logical_and, fine)
+
+    def _repair(self, values: Array, suspect: Any, arguments: Sequence[Array]) -> list[Array]:
+        points = np.stack([argument[suspect] for argument in arguments], axis=-1).tolist()
+        repaired = [self._precise(points[0])]  # an invalid model is the likelier fault
+        if len(points) > MAX_SLOW_POINTS:
+            raise ValueError(
+                f"the model's formula cancels or is 0/0 at {len(points)} points, and at most "
+                f"{MAX_SLOW_POINTS} are recomputed at high precision; ask for fewer at once"
+            )
+        repaired += map(self._precise, points[1:])
+        values[:, suspect] = np.transpose(repaired)
+        return list(values)
+
+    def _precise(self, point: list[float]) -> list[float]:
+        values = self._converged(point, 0) or self._limit(point)
+        problem = "the model has no real value"
+        if values and all(abs(v.imag) <= ROUNDING * abs(v.real) + 1e-25 for v in values):
+            margins = zip(self.complaints, values[self.count :], strict=True)
+            failed = [(text, m.real) for text, m in margins if m.real < -ROUNDING]
+            if not failed:
+                return [v.real for v in values[: self.count]]
+            problem = f"{failed[0][0]}, but is off by {-failed[0][1]:.3g}"
+        place = ", ".join(f"{s.name} = {v:.12g}" for s, v in zip(self.symbols, point, strict=True))
+        raise ValueError(f"{problem} at {place}")
+
+    def _limit(self, point: list[float]) -> list[complex] | None:
+        """The limit along the unknown, from two ever closer points."""
+        far, near = self._converged(point, 40), self._converged(point, 80)
+        if not (far and near):
+            return None
+        return [
+            0 if abs(b) <= 1e-3 * abs(a) else b.real * np.inf if abs(b) > 1.5 * abs(a) else b
+            for a, b in zip(far, near, strict=True)
+        ]
+
+    def _converged(self, point: list[float], offset: int) -> list[complex] | None:
+        """The values at a relative distance 10**-offset from `point`; None if singular."""
+        for digits in (30, 120, 480, 1920):
+            with mp.workdps(digits + 2 * offset):
+                at = [mp.mpf(v) if abs(v) < np.inf else mp.mpf(1e300) * np.sign(v) for v in point]
+                if offset:
+                    steps = [mp.mpf(10) ** -offset] + [mp.mpf(100) ** -offset] * (len(at) - 1)
+                    at = [v * (1 - step) if v else step for v, step in zip(at, steps, strict=True)]
+                try:
+                    results = self.slow(+mp.eps, *at)
+                except (ZeroDivisionError, ValueError):
+                    continue
+                values, errors = results[: len(self.exprs)], results[len(self.exprs) :]
+                floors = [1e-320] * self.count + [1e-20] * len(self.complaints)
+                if all(
+                    v is not None and mp.isfinite(v) and e <= 1e-17 * abs(v) + floor
+                    for v, e, floor in zip(values, errors, floors, strict=True)
+                ):
+                    return [complex(v) for v in values]
+        return None

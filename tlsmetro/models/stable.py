@@ -1,0 +1,142 @@
+"""SymPy functions that keep their digits where the textbook forms cancel or divide 0 by 0."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+import sympy as sp
+from sympy.codegen.cfunctions import expm1
+
+
+class Stable(sp.Function):
+    """A real function with a `plain` meaning and a careful implementation in NUMPY and MPMATH."""
+
+    is_real = True
+    plain: Callable[..., sp.Expr]
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        slots = sp.symbols(f"u:{len(self.args)}", cls=sp.Dummy)
+        slope = type(self).plain(*slots).diff(slots[argindex - 1])
+        return slope.xreplace(dict(zip(slots, self.args, strict=True)))
+
+
+class group(Stable):
+    """Brackets that SymPy does not open, to fix the order of floating-point operations."""
+
+    plain = staticmethod(lambda u: u)
+
+
+class share(Stable):
+    """a/(a + b), which is 1 whenever b = 0."""
+
+    plain = staticmethod(lambda a, b: a / (a + b))
+
+
+class exprel(Stable):
+    plain = staticmethod(lambda u: (sp.exp(u) - 1) / u)
+
+
+class expit(Stable):
+    is_positive = True
+    plain = staticmethod(lambda u: 1 / (1 + sp.exp(-u)))
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return self * expit(-self.args[0])
+
+
+# A rotation by 2S is smooth in z = S^2, so these three have no square root to differentiate.
+class cos_root(Stable):
+    plain = staticmethod(lambda z: sp.cos(sp.sqrt(z)))
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -sinc_root(*self.args) / 2
+
+
+class sinc_root(Stable):
+    plain = staticmethod(lambda z: sp.sinc(sp.sqrt(z)))
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -bend(*self.args) / 2
+
+
+class bend(Stable):
+    """(sin S - S cos S)/S^3."""
+
+    plain = staticmethod(lambda z: (sp.sinc(sp.sqrt(z)) - sp.cos(sp.sqrt(z))) / z)
+
+
+def plain(expr: Any) -> Any:
+    """The same expression in SymPy's ordinary functions."""
+    expr = expr.replace(lambda e: isinstance(e, Stable), lambda e: e.plain(*e.args))
+    return expr.replace(expm1, lambda u: sp.exp(u) - 1)
+
+
+def shared(expr: sp.Basic) -> sp.Basic:
+    """Spell out the rotation functions, so that they share one root, sine and cosine."""
+    root, quotient = sp.Function("root"), sp.Function("bend")
+    expr = expr.replace(bend, lambda z: quotient(z, group(sinc_root(z) - cos_root(z))))
+    expr = expr.replace(sinc_root, lambda z: group(sp.sin(root(z)) / root(z)))
+    return expr.replace(cos_root, lambda z: sp.cos(root(z)))
+
+
+def stabilised(expr: sp.Expr) -> sp.Expr:
+    """Rewrite the commonest sums that cancel or overflow, such as 1 - cos u and 1/(1 + exp u)."""
+    return expr.replace(lambda e: e.is_Add or e.is_Pow, _rewrite)
+
+
+def _rewrite(node: sp.Expr) -> sp.Expr:
+    constant, rest = (node.base if node.is_Pow else node).as_coeff_Add()
+    factor, term = rest.as_coeff_Mul()
+    call, power = (term.base, 2) if term.is_Pow and term.exp == 2 else (term, 1)
+    if abs(factor) != abs(constant) or not call.is_Function:
+        return node
+    form, u = (factor / constant, call.func, power), call.args[0]
+    if node.is_Pow:
+        logistic = form == (1, sp.exp, 1) and node.exp.is_negative
+        return (expit(-u) / constant) ** -node.exp if logistic else node
+    return constant * _ONE_PLUS[form](u) if form in _ONE_PLUS else node
+
+
+# 1 + sign * function(u)**power, by (sign, function, power).
+_ONE_PLUS: dict[tuple[Any, Any, int], Callable[[sp.Expr], sp.Expr]] = {
+    (-1, sp.exp, 1): lambda u: -expm1(u),
+    (-1, expit, 1): lambda u: expit(-u),
+    (-1, sp.cos, 1): lambda u: 2 * sp.sin(u / 2) ** 2,
+    (+1, sp.cos, 1): lambda u: 2 * sp.cos(u / 2) ** 2,
+    (-1, sp.cos, 2): lambda u: sp.sin(u) ** 2,
+    (-1, sp.sin, 2): lambda u: sp.cos(u) ** 2,
+    (-1, sp.tanh, 1): lambda u: 2 * expit(-2 * u),
+    (+1, sp.tanh, 1): lambda u: 2 * expit(2 * u),
+    (-1, sp.tanh, 2): lambda u: 4 * expit(2 * u) * expit(-2 * u),
+    (-1, sp.erf, 1): lambda u: sp.erfc(u),
+    (+1, sp.erf, 1): lambda u: sp.erfc(-u, evaluate=False),
+}
+
+
+def _bend(z: Any, difference: Any) -> Any:
+    result, small = np.asarray(difference / z), z < 0.01
+    if small.any():
+        z = z[small]
+        result[small] = 1 / 3 - z * (1 / 30 - z * (1 / 840 - z * (1 / 45360 - z / 3991680)))
+    return result
+
+
+NUMPY = {
+    "group": lambda u: u,
+    "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
+    "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
+    "expit": lambda u: 1 / (1 + np.exp(-u)),
+    "root": lambda z: np.sqrt(z + 1e-300),
+    "bend": _bend,
+    "size": abs,
+}
+MPMATH = {
+    "group": lambda u: u,
+    "share": lambda a, b: a / (a + b),
+    "exprel": lambda u: mp.expm1(u) / u,
+    "expit": lambda u: 1 / (1 + mp.exp(-u)),
+    "root": mp.sqrt,
+    "bend": lambda z, difference: mp.hyp0f1(2.5, -z / 4) / 3,
+    "size": abs,
+}
