@@ -1,0 +1,48 @@
+"""How a posterior shows itself: a line of text and a small picture."""
+
+import io
+import textwrap
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .posterior import Posterior
+
+
+def describe(post: "Posterior") -> str:
+    low, high = post.interval(0.9)
+    narrowness = max(abs(low), abs(high)) / max(high - low, np.spacing(abs(high)))
+    form = f".{3 + int(np.log10(max(narrowness, 1)) + 0.5)}g"
+    text = f"Posterior: median {post.median():{form}}, 90% interval [{low:{form}}, {high:{form}}]"
+    peaks = post.peaks(1e-4)
+    if peaks.size > 1:
+        peaks = main if (main := post.peaks()).size > 1 else peaks[: peaks.size * (not main.size)]
+    if peaks.size > 1:
+        places = ", ".join(f"{peak:{form}}" for peak in peaks[:4]) + ", ..." * (peaks.size > 4)
+        text += f". It has several peaks ({peaks.size}, at {places}), so one number can mislead"
+    return text + "."
+
+
+def picture(post: "Posterior", title: str) -> bytes:
+    from matplotlib.figure import Figure
+
+    x, density = post.curve()
+    first, low, high, last = post.quantile([0.002, 0.05, 0.95, 0.998])
+    figure = Figure(figsize=(6, 2.5), dpi=100, facecolor="white", layout="constrained")
+    ax = figure.subplots()
+    if first > 0 and last > 100 * first and post.median() < last / 20:
+        ax.set_xscale("log")
+    else:
+        margin = 0.08 * (last - first)
+        first, last = max(first - margin, x[0]), min(last + margin, x[-1])
+    x = np.unique(np.r_[x[(x > first) & (x < last)], np.linspace(first, last, 400), low, high])
+    density = post.pdf(x)
+    ax.plot(x, density, color="#0072B2")
+    inside = (x >= low) & (x <= high)
+    ax.fill_between(x[inside], density[inside], color="#0072B2", alpha=0.25, linewidth=0)
+    top = 1.08 * density[(x > post.support[0] + 1e-3 * (high - low)) | inside].max()
+    ax.set(xlabel=post.model.label, ylabel="density", ylim=(0, top), xmargin=0)
+    ax.set_title(textwrap.fill(title, 78), fontsize=9, loc="left")
+    figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": None})
+    return buffer.getvalue()

@@ -1,0 +1,62 @@
+"""Every maximum of prior times likelihood, with ties kept."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Array
+from .mesh import turning_points
+from .panels import EPS, find_roots
+from .quadrature import Density
+from .record import Record
+
+
+class Sloped(Density, Protocol):
+    end_powers: Array
+
+    def _score(self, x: Array) -> Array: ...
+
+
+def search_grid(record: Record, *points: Array) -> Array:
+    """The points, sorted, with both sides of each extremum of p: twin peaks can hug one."""
+    x = np.unique(np.concatenate([values.ravel() for values in points]))
+    if record.shots.size > 1:
+        return x
+    turns, gaps = turning_points(record, x)
+    step = np.maximum(1e-9 * gaps, 4 * EPS * abs(turns))
+    return np.unique(np.clip(np.concatenate((x, turns - step, turns + step)), x[0], x[-1]))
+
+
+def maxima(
+    record: Record, prior: Sloped, grid: Array, *, local: bool = False
+) -> tuple[NDArray[np.intp], Array]:
+    """Rows and positions of the maxima, in order. A flat row has none.
+
+    The grid's first and last points stand for the ends of the support.
+    """
+    grid = np.clip(grid, *np.nextafter(prior.support, prior.support[::-1]))
+    sign = np.sign(record.score(grid) + prior._score(grid))
+    # As if the density rose into the support and fell out of it; level stretches are skipped.
+    sloped = sign.any(1, keepdims=True)
+    sign = np.hstack((1.0 * sloped, sign, -1.0 * sloped))
+    rows, columns = np.nonzero(sign)
+    moves = sign[rows, columns]
+    turn = np.flatnonzero((moves[:-1] > 0) & (moves[1:] < 0))
+    rows, left, right = rows[turn], columns[turn] - 1, columns[turn + 1] - 1
+    first, last = left < 0, right == grid.size
+    left = np.where(first, 0, np.where(last, -1, left))
+    right = np.where(first | last, left, right)
+
+    x = find_roots(lambda x, i: record.score(x, rows[i]) + prior._score(x), grid[left], grid[right])
+    height = record.paired(x, rows) + prior._log_density(x)
+    keep = height > -np.inf
+    for side, at_end in enumerate((first, last)):
+        x[at_end] = prior.support[side]
+        if prior.end_powers[side] < 0:
+            height[at_end & keep] = 1e300  # the density is infinite there
+    if not local:
+        top = np.full(len(record.counts), -1e300)
+        np.maximum.at(top, rows, height)
+        keep &= height >= (top - 1e-9 - EPS * (16 * abs(top) + 4 * record.total))[rows]
+    return rows[keep], x[keep]

@@ -1,0 +1,76 @@
+"""Priors known only by their values, which may have poles, zeros and kinks."""
+
+import numpy as np
+
+from .._checks import Array
+from .distribution import Prior
+from .panels import WEIGHTS, Panels
+
+_STENCIL = np.arange(-2.0, 3.0)
+_STENCIL_SERIES = np.linalg.inv(np.vander(_STENCIL, increasing=True))[1:].T * np.arange(1, 5)
+_FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1])
+
+
+class OpaquePrior(Prior):
+    """A density known only by its values: its ends are probed and its slope is numerical."""
+
+    _zeros: Array = np.empty(0)  # inside the support
+
+    def _mass(self, low: Array, high: Array) -> Array:
+        """The exact probability of short intervals next to a singular end."""
+        raise NotImplementedError
+
+    def _scale(self, x: Array) -> Array:
+        """A length over which the density is smooth, away from its zeros and poles."""
+        raise NotImplementedError
+
+    def _probe_ends(self, middle: float) -> None:
+        """Find `end_powers`, and grade the hints towards a pole."""
+        self.end_powers = np.zeros(2)
+        for side, end in enumerate(self.support):
+            if np.isinf(end):
+                continue
+            nearest = max(1e-12 * abs(middle - end), 1e3 * np.spacing(abs(end)))
+            x = end + np.sign(middle - end) * nearest * np.array([1, 100])
+            near, far = self._log_density(x)
+            power = (
+                np.inf if near == -np.inf else (far - near) / np.log((x[1] - end) / (x[0] - end))
+            )
+            self.end_powers[side] = power if abs(power) > 2e-3 else 0
+            if self.end_powers[side] < 0 and end != 0:
+                steps = (middle - end) * 3.0 ** -np.arange(40)
+                graded = end + steps[abs(steps) > 16 * np.spacing(abs(end))]
+                self._hints = np.r_[self._hints, graded]
+
+    def _log_weights(self, panels: Panels) -> Array:
+        weights = np.maximum(self._log_density(self._open(panels.x)), -1e200)
+        weights += np.log(panels.stretch)
+        for end, power in zip(self.support, self.end_powers, strict=True):
+            # Floating-point numbers are too sparse next to a pole, so impose each panel's mass.
+            near = np.maximum(end - panels.low, panels.high - end) < 1e-6 * abs(end)
+            if power < 0 and near.any():
+                exact = np.maximum(self._mass(panels.low[near], panels.high[near]), 1e-300)
+                weights[near] += np.log(exact / (np.exp(weights[near]) @ WEIGHTS))[:, None]
+        return weights
+
+    def _score(self, x: Array) -> Array:
+        sharp = np.r_[-np.inf, np.array(self.support)[self.end_powers != 0], self._zeros, np.inf]
+        sharp.sort()
+        after = np.searchsorted(sharp, x)
+        step = 1e-3 * np.minimum(self._scale(x), np.minimum(x - sharp[after - 1], sharp[after] - x))
+        slope, kinked = self._differentiate(x, step)
+        if kinked.any():
+            slope[kinked] = self._differentiate(x[kinked], 1e-4 * step[kinked])[0]
+        return slope
+
+    def _differentiate(self, x: Array, step: Array) -> tuple[Array, np.ndarray]:
+        """The slope from five points that stay inside the support, and whether they met a kink."""
+        step = 2.0 ** np.floor(np.log2(np.maximum(step, np.spacing(abs(x)))))  # adds exactly
+        centre = np.clip(x, self.support[0] + 2 * step, self.support[1] - 2 * step)
+        values = self._log_density(self._open(centre[:, None] + step[:, None] * _STENCIL))
+        with np.errstate(all="ignore"):
+            changes = values - values[:, 2:3]
+            powers = np.vander((x - centre) / step, 4, increasing=True)
+            slope = np.vecdot(changes @ _STENCIL_SERIES, powers) / step
+            kinked = abs(changes @ _FOURTH_DIFFERENCE) > 1e-5 * abs(changes).max(1) + 1e-10
+        return np.where(np.isfinite(slope), slope, 0.0), kinked

@@ -1,0 +1,135 @@
+"""Gauss-Lobatto panels: integrate, interpolate and find roots, many at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev, legendre
+from numpy.typing import NDArray
+
+from .._checks import Array
+
+EPS = float(np.finfo(float).eps)
+ORDER = 21
+RUNG = 4.0  # the widest geometric panel, in e-folds
+
+_LEGENDRE = legendre.Legendre.basis(ORDER - 1)
+_INNER = _LEGENDRE.deriv().roots().real
+_INNER -= _LEGENDRE.deriv()(_INNER) / _LEGENDRE.deriv(2)(_INNER)
+_POINTS = np.r_[-1, _INNER, 1]
+
+#: Nodes on [0, 1]. The end nodes lie just inside, so that a jump at an edge does no harm.
+NODES = np.clip((_POINTS + 1) / 2, 1e-14, 1 - 1e-14)
+WEIGHTS = 1 / (ORDER * (ORDER - 1) * _LEGENDRE(_POINTS) ** 2)
+
+_TO_SERIES = np.linalg.inv(chebyshev.chebvander(2 * NODES - 1, ORDER - 1)).T
+_LAST_TERMS = _TO_SERIES[:, -2:].copy()
+_TO_INTEGRAL = chebyshev.chebint(_TO_SERIES, lbnd=-1, scl=0.5, axis=1)
+_TO_POWERS = np.array(
+    [np.pad(chebyshev.cheb2poly(row), (0, ORDER - i)) for i, row in enumerate(np.eye(ORDER + 1))]
+)
+
+
+class Panels:
+    """Intervals, each mapped from s in [0, 1]: geometrically if its ends differ by a large factor.
+
+    ``x`` and ``stretch`` (dx/ds) hold the nodes, one row for each panel.
+    """
+
+    def __init__(self, low: Array, high: Array) -> None:
+        self.low, self.high, self.width = low, high, high - low
+        folds = e_folds(low, high)
+        self._rate = folds * ((abs(folds) > 0.7) & (abs(folds) < 1.01 * RUNG))
+        self.x, self.stretch = self.place(np.s_[:, None], NODES)
+
+    def place(self, index: Any, s: Array) -> tuple[Array, Array]:
+        """x and dx/ds at the positions `s` of the panels `index`."""
+        low, width, rate = self.low[index], self.width[index], self._rate[index]
+        x = low + width * s
+        if not rate.any():
+            return x, width + 0 * s
+        x = np.where(rate, low * np.exp(rate * s), x)
+        return x, np.where(rate, rate * x, width)
+
+    def locate(self, x: Array) -> tuple[NDArray[np.intp], Array]:
+        """The last of the sorted panels that starts before x, and the position s within it."""
+        index = np.maximum(np.searchsorted(self.low, x, side="right") - 1, 0)
+        low, rate = self.low[index], self._rate[index]
+        x = np.clip(x, low, self.high[index])
+        geometric = e_folds(low, x) / np.where(rate, rate, 1)
+        return index, np.where(rate, geometric, (x - low) / self.width[index])
+
+    def split(self, pieces: NDArray[Any]) -> tuple[Array, Array]:
+        """The ends of the parts, when panel i is cut into pieces[i]; zero drops it."""
+        index, part, parts = enumerate_parts(pieces)
+        low = self.place(index, part / parts)[0]
+        return low, np.where(part + 1 == parts, self.high[index], np.roll(low, -1))
+
+    def subdivided(self, pieces: NDArray[Any]) -> tuple[Array, Array]:
+        """Flat nodes and weights of the rule with pieces[i] sub-panels in panel i."""
+        index, part, parts = (column[:, None] for column in enumerate_parts(pieces))
+        x, stretch = self.place(index, (part + NODES) / parts)
+        return x.ravel(), (stretch * WEIGHTS / parts).ravel()
+
+    def rounding(self) -> Array:
+        """The spacing of floating-point numbers, as a fraction of each panel."""
+        return EPS * np.maximum(abs(self.low), abs(self.high)) / self.width
+
+
+def e_folds(low: Array, high: Array) -> Array:
+    """ln(high / low), or zero where the two do not share a sign."""
+    with np.errstate(all="ignore"):
+        folds = np.log(high / low)
+    return np.where(np.isfinite(folds), folds, 0.0)
+
+
+def enumerate_parts(pieces: NDArray[Any]) -> tuple[NDArray[np.intp], ...]:
+    """For every part: its panel, its number within the panel, and the panel's count of parts."""
+    pieces = pieces.astype(np.intp)
+    index = np.repeat(np.arange(pieces.size), pieces)
+    return index, np.arange(index.size) - (pieces.cumsum() - pieces)[index], pieces[index]
+
+
+def roughness(values: Array) -> Array:
+    """The interpolation error of node values (last axis), judged by their last Chebyshev terms."""
+    terms = abs(values.reshape(-1, ORDER) @ _LAST_TERMS)
+    return (terms[:, 0] + terms[:, 1]).reshape(values.shape[:-1])
+
+
+def antiderivative(values: Array) -> Array:
+    """For each row of node values, the `polynomial` that is its integral from s = 0."""
+    return (values @ _TO_INTEGRAL) @ _TO_POWERS  # in two steps: the product is ill-conditioned
+
+
+def polynomial(coefficients: Array, s: Array) -> Array:
+    return np.vecdot(coefficients, np.vander(2 * s - 1, ORDER + 1, increasing=True))
+
+
+def find_roots(function: Callable[[Array, Any], Array], a: Array, b: Array) -> Array:
+    """A root in each bracket [a, b], by Chandrupatla's method.
+
+    ``function(x, which)`` evaluates the brackets numbered `which`. A bracket with no change of
+    sign gives its better end. SciPy's ``find_root`` does the same, too slowly for a slider.
+    """
+    which = np.arange(a.size)
+    fa, fb = function(a, which), function(b, which)
+    roots = np.where(abs(fa) < abs(fb), a, b)
+    going = np.sign(fa) * np.sign(fb) < 0
+    step, floor = np.full(a.size, 0.5), EPS * abs(b - a)
+    while going.any():
+        a, b, fa, fb, step, floor, which = (v[going] for v in (a, b, fa, fb, step, floor, which))
+        x = a + step * (b - a)
+        fx = function(x, which)
+        same = np.sign(fx) == np.sign(fa)
+        c, fc = np.where(same, a, b), np.where(same, fa, fb)
+        a, fa, b, fb = x, fx, np.where(same, b, a), np.where(same, fb, fa)
+        roots[which] = np.where(abs(fa) < abs(fb), a, b)
+        with np.errstate(all="ignore"):
+            least = (EPS * abs(a) + floor) / abs(b - a)
+            xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
+            quadratic = fa / (fb - fa) * fc / (fb - fc)
+            quadratic += (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)
+            safe = (phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi)
+            step = np.minimum(np.maximum(np.where(safe, quadratic, 0.5), least), 1 - least)
+        going = (least < 0.5) & (fa != 0)
+    return roots

@@ -1,0 +1,187 @@
+"""The posterior of one experiment."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .distribution import Distribution, Prior
+from .mesh import first_edges, resolved_nodes
+from .modes import maxima, search_grid
+from .panels import find_roots
+from .priors import as_prior
+from .quadrature import integrate
+from .record import Record
+from .summary import Summary, check_estimator, matched_error
+
+
+class Posterior(Distribution):
+    """What is known of the unknown after the counts. Made by :func:`tlsmetro.posterior`."""
+
+    def __init__(self, record: Record, prior: Prior) -> None:
+        self.model, self.prior, self.support = record.model, prior, prior.support
+        self._record = record
+        self._summary = summary = Summary(record, prior, integrate(record, prior))
+        summary.require_proper()
+        if summary.log_total[0] < -30:
+            record.require_possible(summary.centre, prior.support)
+
+    @property
+    def log_evidence(self) -> float:
+        """The logarithm of the probability of these counts, averaged over the prior."""
+        self.prior._require_proper()
+        return float(self._summary.log_total[0] + self._record.offset()[0])
+
+    def _log_density(self, x: Array) -> Array:
+        inside = np.where(x == 0, 1e-150 if self.support[1] > 0 else -1e-150, self.prior._open(x))
+        likelihood = self._record.paired(inside)
+        prior = np.where(likelihood > -np.inf, self.prior._log_density(inside), 0)
+        return likelihood + prior - self._summary.log_total[0]
+
+    @cached_property
+    def _grid(self) -> Array:
+        rule = self._summary.rule
+        return search_grid(self._record, rule.panels.x, rule.edges[[0, -1]])
+
+    def modes(self, local: bool = False) -> Array:
+        """Every global maximum of the density, ascending; with `local`, every local one."""
+        grid = self._grid
+        if local:
+            edges = first_edges(self._record, self.support, self.prior._hints)
+            grid = search_grid(self._record, grid, resolved_nodes(self._record, edges))
+        found = maxima(self._record, self.prior, grid, local=local)[1]
+        if not found.size:
+            raise ValueError("the posterior is flat, so every value is a mode; use the median")
+        return found
+
+    def interval(self, level: float = 0.9) -> tuple[float, float]:
+        """The credible interval that leaves out equal probability on each side."""
+        tail = (1 - _checks.credibility(level)) / 2
+        low, high = self.quantile([tail, 1 - tail]).tolist()
+        return low, high
+
+    def region(self, level: float = 0.9) -> list[tuple[float, float]]:
+        """The smallest set that holds this probability, as a list of intervals."""
+        level = _checks.credibility(level)
+        peaks = maxima(self._record, self.prior, self._grid, local=True)[1]
+        x = np.unique(np.r_[self._grid, peaks.clip(*self._grid[[0, -1]])])
+        heights = np.maximum(self._log_density(x), -1e300)
+        around = np.r_[self.support[0], x, self.support[1]]
+
+        def ends(height: float) -> Array:
+            cross = np.flatnonzero(np.diff(heights > height, prepend=False, append=False))
+            left, right = np.maximum(cross - 1, 0), np.minimum(cross, x.size - 1)
+            roots = find_roots(
+                lambda x, _: np.maximum(self._log_density(x) - height, -1e3), x[left], x[right]
+            )
+            return np.where(left < right, roots, around[cross + (cross > 0)]).reshape(-1, 2)
+
+        def excess(height: Array, _: Any = None) -> Array:
+            return np.array([np.diff(self.cdf(ends(height[0]))).sum() - level])
+
+        # The nodes, taken from the highest down, bracket the density at the region's edge.
+        nodes, weights = self.nodes()
+        order = np.argsort(-(at_nodes := self._log_density(nodes)))
+        guess = at_nodes[
+            order[min(np.searchsorted(weights[order].cumsum(), level), order.size - 1)]
+        ]
+        for reach in (0.1, 2.0, 1e3):
+            bracket = np.array([guess - reach]), np.array([guess + reach])
+            if excess(bracket[0]) >= 0 >= excess(bracket[1]):
+                break
+        height = find_roots(excess, *bracket)
+        if abs(excess(height)[0]) > 1e-5:
+            raise ValueError(
+                "the posterior has a flat top, so no region is smallest; use interval()"
+            )
+        return [(low, high) for low, high in ends(height[0]).tolist()]
+
+    def estimate(self, name: str) -> float:
+        """The value that minimises the expected cost of the estimator `name`.
+
+        ``"mode"`` raises a ValueError that lists the candidates if several tie.
+        """
+        if check_estimator(name, self.support) != "mode":
+            return float(self._summary.estimate(name)[0])
+        modes = self.modes()
+        if modes.size > 1:
+            listed = ", ".join(f"{mode:.12g}" for mode in modes[:30]) + ", ..." * (modes.size > 30)
+            raise ValueError(
+                f"the mode is ambiguous: {modes.size} values tie ({listed}); "
+                "use modes() for all of them, or narrow the prior"
+            )
+        return float(modes[0])
+
+    def cost(self, name: str) -> float:
+        """The expected cost of the estimator `name`: for ``"mean"``, the variance."""
+        check_estimator(name, self.support, costed=True)
+        return float(self._summary.cost(name, self._summary.estimate(name))[0])
+
+    def error(self, name: str, level: float = 0.9) -> float:
+        """The estimator's own error, as a full width.
+
+        It is scaled to equal the width of the credible interval when the posterior is a narrow
+        Gaussian.
+        """
+        estimate = self._summary.estimate(check_estimator(name, self.support, costed=True))
+        return float(matched_error(name, estimate, self._summary.cost(name, estimate), level)[0])
+
+    def nodes(self) -> tuple[Array, Array]:
+        """Points x and weights w such that ``w @ f(x)`` is the mean of a smooth function f."""
+        return self._summary.x.copy(), self._summary.weights()[0]
+
+    def curve(self) -> tuple[Array, Array]:
+        """Sorted points and the density at them, for a plot that shows every peak."""
+        x = np.union1d(self._summary.x, self._summary.rule.edges)
+        return x, self.pdf(x)
+
+    def peaks(self, least: float = 0.01) -> Array:
+        """The local maxima whose hills hold at least `least` of the probability, ascending."""
+        tops = maxima(self._record, self.prior, self._grid, local=True)[1]
+        x, density = self.curve()
+        starts = np.searchsorted(x, tops).clip(max=x.size - 1)
+        valleys = [
+            x[a + density[a : b + 1].argmin()] for a, b in zip(starts, starts[1:], strict=False)
+        ]
+        shares = np.diff(self.cdf(np.array([-np.inf, *valleys, np.inf])))
+        return tops[
+            shares[: tops.size] >= _checks.single("least", _checks.fraction("least", least))
+        ]
+
+    def __repr__(self) -> str:
+        from .display import describe
+
+        return describe(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        from .display import picture
+
+        text = repr(self)
+        return {"text/plain": text, "image/png": picture(self, text)}, {"image/png": {"alt": text}}
+
+
+def posterior(model: Model, prior: Any, counts: ArrayLike, shots: ArrayLike) -> Posterior:
+    """The posterior of the unknown after `counts` clicks in `shots` shots.
+
+    The density is proportional to prior(x) p(x)^counts (1 - p(x))^(shots - counts). Arrays of
+    controls, counts and shots broadcast together, and make the joint likelihood of a record.
+    There is no grid or tolerance to choose: every peak is found, however narrow.
+
+    Parameters
+    ----------
+    model : Model
+    prior : Prior, or a frozen continuous scipy.stats distribution
+    counts, shots : whole numbers up to 10^12, or arrays of them
+
+    Examples
+    --------
+    >>> import tlsmetro as tm
+    >>> post = tm.posterior(tm.Rabi(omega=1, b0=1), tm.Uniform(0.1, 100), counts=4, shots=8)
+    >>> round(post.mean(), 4), post.modes().round(4)
+    (2.3946, array([2.9354]))
+    """
+    return Posterior(Record.of(model, counts, shots), as_prior(prior))

@@ -1,0 +1,212 @@
+"""Priors: what is believed about the unknown before the counts arrive."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .distribution import Prior as Prior
+from .mesh import first_edges, natural_scale, resolved_nodes, turning_points
+from .opaque import OpaquePrior
+from .record import Record, check_model
+
+
+class Uniform(Prior):
+    """Every value from `low` to `high` is equally likely. An infinite end makes it improper.
+
+    >>> import tlsmetro as tm
+    >>> round(tm.Uniform(0, 6).var(), 9)
+    3.0
+    """
+
+    def __init__(self, low: float, high: float) -> None:
+        self.support = low, high = _checks.interval("support", (low, high), infinite=True)
+        self.proper = high - low < np.inf
+        self._height = -np.log(high - low) if self.proper else 0.0
+
+    def _log_density(self, x: Array) -> Array:
+        return np.full(x.shape, self._height)
+
+    def _score(self, x: Array) -> Array:
+        return np.zeros(x.shape)
+
+    def __repr__(self) -> str:
+        return "Uniform({:.12g}, {:.12g})".format(*self.support)
+
+
+class LogUniform(Prior):
+    """Every decade is equally likely: the density goes as 1/x. An end at 0 or inf is improper.
+
+    >>> import tlsmetro as tm
+    >>> round(tm.LogUniform(0.01, 100).median(), 9)
+    1.0
+    """
+
+    def __init__(self, low: float, high: float) -> None:
+        self.support = low, high = _checks.interval("support", (low, high), infinite=True)
+        _checks.non_negative("low", low, infinite=True)
+        self.proper = low > 0 and high < np.inf
+        self.end_powers = np.array([-1.0 if low == 0 else 0.0, 0.0])
+        self._height = -np.log(np.log1p((high - low) / low)) if self.proper else 0.0
+
+    def _log_density(self, x: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return self._height - np.log(x)
+
+    def _score(self, x: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return -1 / x
+
+    def __repr__(self) -> str:
+        return "LogUniform({:.12g}, {:.12g})".format(*self.support)
+
+
+class Gaussian(Prior):
+    """A normal density, cut to `support` and normalised there.
+
+    >>> import tlsmetro as tm
+    >>> round(tm.Gaussian(0, 1, support=(0, 50)).mean(), 6)
+    0.797885
+    """
+
+    def __init__(
+        self, mean: float, sigma: float, support: tuple[float, float] = (-np.inf, np.inf)
+    ) -> None:
+        from scipy.special import erf, log_ndtr
+
+        self.centre = _checks.single("mean", _checks.real("mean", mean))
+        self.sigma = _checks.single("sigma", _checks.positive("sigma", sigma))
+        self.support = _checks.interval("support", support, infinite=True)
+        self._hints = self.centre + self.sigma * np.array([-32, -16, -9, -5, -2, 2, 5, 9, 16, 32])
+        ends = (np.array(self.support) - self.centre) / self.sigma
+        far, near = ends if ends[0] < -ends[1] else -ends[::-1]  # mirrored into the left tail
+        if near > -1:
+            log_mass = np.log((erf(near / 2**0.5) - erf(far / 2**0.5)) / 2)
+        else:
+            log_mass = log_ndtr(near) + np.log(-np.expm1(log_ndtr(far) - log_ndtr(near)))
+        self._height = -np.log(self.sigma * np.sqrt(2 * np.pi)) - log_mass
+
+    def _log_density(self, x: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return self._height - ((x - self.centre) / self.sigma) ** 2 / 2
+
+    def _score(self, x: Array) -> Array:
+        return (self.centre - x) / self.sigma / self.sigma
+
+    def __repr__(self) -> str:
+        ends = "({:.12g}, {:.12g})".format(*self.support)
+        return f"Gaussian({self.centre:.12g}, {self.sigma:.12g}, support={ends})"
+
+
+class Jeffreys(OpaquePrior):
+    """The prior proportional to the square root of the model's Fisher information.
+
+    It is the same in every parametrisation of the unknown. With arrays of controls it uses the
+    information summed over the settings. The default `support` is the model's whole range.
+
+    >>> import tlsmetro as tm
+    >>> round(tm.Jeffreys(tm.Rabi(omega=1, b0=1), support=(0.1, 100)).normaliser, 5)
+    5.60073
+    """
+
+    def __init__(self, model: Model, support: tuple[float, float] | None = None) -> None:
+        self._record = record = Record.empty(check_model(model))
+        self.model = model
+        ends = model.domain if support is None else support
+        self.support = low, high = _checks.interval("support", ends, infinite=True)
+        if high - low == np.inf:
+            self._hints = natural_scale(record, self.support)
+        middle = self._hints[0] if self._hints.size else (low + high) / 2
+        x = resolved_nodes(record, first_edges(record, self.support, self._hints))
+        self._turns = np.empty(0)
+        if record.shots.size == 1:
+            self._turns = turns = turning_points(record, x)[0]
+            p, q = record.probabilities(turns)  # where p only touches 0 or 1, F stays positive
+            self._zeros = turns[np.minimum(p, q)[:, 0] > 1e-13 * record.probabilities(x)[0].max()]
+        self._hints = np.r_[self._hints, self._turns, model.landmarks(low, high)]
+        self.normaliser = 1.0
+        self._probe_ends(middle)
+        summary = self._integral(model)
+        if summary.log_total[0] < -700:
+            raise ValueError("Jeffreys' prior does not exist: p does not depend on the unknown")
+        self.proper = bool(summary.proper[0])
+        self.normaliser = float(np.exp(summary.log_total[0])) if self.proper else 1.0
+
+    def _root_information(self, x: Array) -> Array:
+        information = self.model.cfi(self._record.columns(self._open(x)))
+        return np.sqrt(np.reshape(information, (*x.shape, self._record.shots.size)).sum(-1))
+
+    def _log_density(self, x: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self._root_information(np.where(x == 0, 1e-150, x)) / self.normaliser)
+
+    def _mass(self, low: Array, high: Array) -> Array:
+        (p0, q0), (p1, q1) = self._record.probabilities(low), self._record.probabilities(high)
+        turned = np.arcsin(np.sqrt(p1 * q0) - np.sqrt(p0 * q1))  # the change in arcsin(sqrt(p))
+        return 2 * np.linalg.norm(turned, axis=1) / self.normaliser
+
+    def _scale(self, x: Array) -> Array:
+        edges = np.r_[self.support[0], self._turns, self.support[1]]
+        lobe = np.diff(edges)[np.searchsorted(self._turns, x)]
+        lobe = np.where(np.isinf(lobe), abs(x) + abs(self._hints).max(initial=0), lobe)
+        return np.minimum(lobe / 4, 1 / np.maximum(self._root_information(x), 1e-300))
+
+    def fisher_information(self) -> float:
+        return np.inf if self._zeros.size else super().fisher_information()
+
+    def __repr__(self) -> str:
+        return "Jeffreys({!r}, support=({:.12g}, {:.12g}))".format(self.model, *self.support)
+
+
+class _Frozen(OpaquePrior):
+    """A continuous distribution from scipy.stats."""
+
+    def __init__(self, distribution: Any) -> None:
+        self._frozen = distribution
+        ends = distribution.support()
+        if np.ndim(ends[0]) or np.isnan(ends).any():
+            raise ValueError(f"prior must have valid, scalar parameters, got {self!r}")
+        self.support = _checks.interval("support", ends, infinite=True)
+        quantiles = distribution.ppf([1e-6, 1e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.999, 1 - 1e-6])
+        self._middle, self._spread = quantiles[4], quantiles[5] - quantiles[3]
+        self._hints = quantiles[(abs(quantiles) > 1e-30 * self._spread) & np.isfinite(quantiles)]
+        low, high = self.support
+        bulk = quantiles[6 if low > -np.inf else 2]
+        self._probe_ends((low + high) / 2 if high - low < np.inf else bulk)
+
+    def _log_density(self, x: Array) -> Array:
+        with np.errstate(all="ignore"):
+            values = self._frozen.logpdf(x)
+        inside = (x > self.support[0]) & (x < self.support[1])
+        return np.where(np.isnan(values) | (inside & (values == np.inf)), -np.inf, values)
+
+    def _mass(self, low: Array, high: Array) -> Array:
+        cdf, sf = self._frozen.cdf, self._frozen.sf
+        return np.where(cdf(low) < sf(high), cdf(high) - cdf(low), sf(low) - sf(high))
+
+    def _scale(self, x: Array) -> Array:
+        return np.maximum(self._spread, abs(x - self._middle)) / 2
+
+    def __repr__(self) -> str:
+        frozen = self._frozen
+        arguments = [*map(str, frozen.args), *(f"{k}={v}" for k, v in frozen.kwds.items())]
+        return f"scipy.stats.{frozen.dist.name}({', '.join(arguments)})"
+
+
+def as_prior(prior: Any) -> Prior:
+    """A tlsmetro prior, from one or from a frozen continuous scipy.stats distribution.
+
+    >>> import scipy.stats, tlsmetro as tm
+    >>> round(tm.as_prior(scipy.stats.beta(3, 3)).fisher_information(), 6)
+    40.0
+    """
+    if isinstance(prior, Prior):
+        return prior
+    if hasattr(prior, "dist") and hasattr(prior.dist, "logpdf"):
+        return _Frozen(prior)
+    raise TypeError(
+        "prior must be a tlsmetro prior such as tm.Uniform(0, 1), or a frozen continuous "
+        f"scipy.stats distribution such as scipy.stats.beta(2, 2), got {prior!r:.60}"
+    )

@@ -1,0 +1,166 @@
+"""The binomial likelihood of counts taken at one or more settings of a model."""
+
+from collections.abc import Iterator
+from typing import Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .panels import EPS
+
+TINY = 1e-300  # probabilities are floored here, so that logarithms stay finite
+CHUNK = 200_000  # numbers handled at once: large enough for NumPy, small enough for the cache
+
+
+def check_model(model: Model) -> Model:
+    if not isinstance(model, Model):
+        raise TypeError(f"model must be a tlsmetro model such as tm.Rabi(), got {model!r:.60}")
+    return model
+
+
+def check_single_setting(model: Model) -> Model:
+    if np.prod(check_model(model).shape) != 1:
+        raise ValueError(f"model must have one setting, got controls of shape {model.shape}")
+    return model
+
+
+def check_counts(counts: ArrayLike, shots: ArrayLike) -> tuple[Array, Array]:
+    """Counts and shots as float arrays of one shape."""
+    k, n = _checks.whole("counts", counts), _checks.whole("shots", shots)
+    if k.shape != n.shape:
+        _checks.broadcast(counts=k.shape, shots=n.shape)
+        k, n = np.broadcast_arrays(k, n)
+    if (k > n).any():
+        got = f"{k[k > n][0]:.0f} of {n[k > n][0]:.0f}"
+        raise ValueError(f"counts must not exceed shots, got {got}")
+    return k, n
+
+
+def log_choose(shots: ArrayLike, counts: ArrayLike) -> Array:
+    from scipy.special import gammaln
+
+    n, k = np.asarray(shots), np.asarray(counts)
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+
+def chunks(length: int, cost: int) -> Iterator[slice]:
+    """Slices of range(length), when each item takes `cost` numbers."""
+    step = max(CHUNK // max(cost, 1), 1)
+    return (slice(start, start + step) for start in range(0, max(length, 1), step))
+
+
+class _Silent:
+    """Stands in for a model in integrals over a prior alone."""
+
+    shape, domain = (), (-np.inf, np.inf)
+
+    def probabilities(self, x: Array) -> tuple[Array, Array]:
+        return np.zeros(x.shape), np.ones(x.shape)
+
+    def landmarks(self, low: float, high: float) -> Array:
+        return np.empty(0)
+
+
+class Record:
+    """Counts of shape (rows, settings) from shots of shape (settings,).
+
+    Each row is a separate experiment: a posterior has one, a table of outcomes has many.
+    Logarithms are taken relative to a reference rate, so that 10^12 shots lose no digits;
+    `offset` is what that leaves out.
+    """
+
+    def __init__(self, model: Model, counts: Array, shots: Array) -> None:
+        self.model, self.counts, self.shots = model, counts, shots
+        self.misses = shots - counts
+        self.rates = counts / np.maximum(shots, 1)
+        self.total = float(shots.sum())
+        self._reference = (counts.mean(0) + 0.5) / (shots + 1) if self.total > 1e4 else None
+
+    @classmethod
+    def of(cls, model: Model, counts: ArrayLike, shots: ArrayLike) -> Self:
+        """One experiment, with repeats of a setting pooled."""
+        k, n = check_counts(counts, shots)
+        if k.shape != check_model(model).shape:
+            shape = _checks.broadcast(controls=model.shape, counts_and_shots=k.shape)
+            settings = (1,) * (len(shape) - len(model.shape)) + model.shape
+            repeats = tuple(axis for axis, size in enumerate(settings) if size == 1)
+            k, n = (np.broadcast_to(values, shape).sum(repeats) for values in (k, n))
+        return cls(model, k.reshape(1, -1), n.ravel())
+
+    @classmethod
+    def empty(cls, model: Model | None) -> Self:
+        """No shots at all."""
+        if model is None:
+            return cls(cast(Model, _Silent()), np.zeros((1, 1)), np.zeros(1))
+        return cls.of(model, 0, 0)
+
+    def columns(self, x: Array) -> Array:
+        """x, flat, and shaped to broadcast against the controls."""
+        return x.reshape(-1, *(1,) * len(self.model.shape))
+
+    def probabilities(self, x: Array) -> tuple[Array, Array]:
+        """p and 1 - p, of shape (points, settings)."""
+        p, q = self.model.probabilities(self.columns(x))
+        return np.reshape(p, (x.size, self.shots.size)), np.reshape(q, (x.size, self.shots.size))
+
+    def slopes(self, x: Array) -> Array:
+        return np.reshape(self.model.slope(self.columns(x)), (x.size, self.shots.size))
+
+    def logs(self, p: Array, q: Array) -> tuple[Array, Array]:
+        """What one click and one miss add to the log-likelihood."""
+        click, miss = np.log(np.maximum(p, TINY)), np.log(np.maximum(q, TINY))
+        if (r := self._reference) is None:
+            return click, miss
+        excess = np.where(r < 0.5, p - r, (1 - r) - q)
+        up, down = excess / r, -excess / (1 - r)
+        return (
+            np.where(up > -0.5, np.log1p(np.maximum(up, -0.5)), click - np.log(r)),
+            np.where(down > -0.5, np.log1p(np.maximum(down, -0.5)), miss - np.log1p(-r)),
+        )
+
+    def offset(self) -> Array:
+        terms = log_choose(self.shots, self.counts)
+        if (r := self._reference) is not None:
+            terms += self.counts * np.log(r) + self.misses * np.log1p(-r)
+        return terms.sum(1)
+
+    def log_likelihood(self, p: Array, q: Array) -> Array:
+        """Shape (rows, points)."""
+        return np.hstack((self.counts, self.misses)) @ np.hstack(self.logs(p, q)).T
+
+    def paired(self, x: Array, rows: np.ndarray | None = None) -> Array:
+        """The log-likelihood of row rows[i] at x[i]; -inf where the counts cannot happen."""
+        rows = np.zeros(x.size, int) if rows is None else rows
+        parts = []
+        for part in chunks(x.size, self.shots.size):
+            k, m = self.counts[rows[part]], self.misses[rows[part]]
+            p, q = self.probabilities(x[part])
+            click, miss = self.logs(p, q)
+            impossible = (((p <= TINY) & (k > 0)) | ((q <= TINY) & (m > 0))).any(1)
+            parts.append(np.where(impossible, -np.inf, (k * click + m * miss).sum(1)))
+        return np.concatenate(parts)
+
+    def require_possible(self, x: Array, support: tuple[float, float]) -> None:
+        """Raise unless the counts could have come from one of the points x."""
+        if self.paired(x).max() == -np.inf:
+            raise ValueError(
+                f"the model cannot produce these data ({self.counts.sum():.0f} counts in "
+                f"{self.total:.0f} shots) anywhere on the support ({support[0]:g}, {support[1]:g}): "
+                f"they need an outcome whose probability is 0, or below {TINY:g}; check the "
+                "controls and the support, or allow for errors with model.with_readout"
+            )
+
+    def score(self, x: Array, rows: np.ndarray | None = None) -> Array:
+        """d(log-likelihood)/dx: of every row at every x, or of row rows[i] at x[i]."""
+        parts = []
+        for part in chunks(x.size, self.shots.size if rows is not None else self.counts.size):
+            index = np.s_[:, None] if rows is None else rows[part]
+            p, q = self.probabilities(x[part])
+            surplus = self.counts[index] * q - self.misses[index] * p  # k - Np, without cancelling
+            surplus[abs(surplus) < 2 * EPS * self.counts[index] * q] = 0
+            with np.errstate(over="ignore"):
+                parts.append(np.vecdot(surplus, self.slopes(x[part]) / np.maximum(p * q, TINY)))
+        return np.concatenate(parts, axis=-1)
