@@ -82,7 +82,7 @@ def quad_row(k, n, low=0.1, high=10.0):
         return (k + 0.5 - (n + 1) / (1 + math.exp(1 / T))) / T**2 - 2 / T
 
     def integral(f, upper=high):
-        return integrate.quad(lambda T: f(T) * density(T), low, upper, epsabs=0, epsrel=1e-9)[0]
+        return integrate.quad(lambda T: f(T) * density(T), low, upper, epsabs=0, epsrel=1e-10)[0]
 
     def halfway(f, total):
         return optimize.brentq(lambda T: integral(f, T) - total / 2, low, high, rtol=1e-9)

@@ -27,7 +27,7 @@ def brute_force(model, density, support, counts, shots, points=400_001):
 @pytest.mark.parametrize("k, n", [(0, 0), (0, 5), (5, 5), (3, 10), (1, 10**9), (3 * 10**8, 10**9)])
 def test_a_coin_is_conjugate_to_beta(a, b, k, n):
     post = tm.posterior(COIN, stats.beta(a, b), k, n)
-    exact = stats.beta(a + k, b + n - k)
+    exact = stats.beta(float(a + k), float(b + n - k))
     assert_allclose([post.mean(), post.var()], exact.stats(), rtol=1e-9)
     levels = np.array([0.05, 0.3, 0.6])
     assert_allclose(post.quantile(levels), exact.ppf(levels), rtol=1e-7)
@@ -162,7 +162,7 @@ def test_highest_density_region():
     exact = stats.beta(3, 9)
     assert_allclose([exact.cdf(high) - exact.cdf(low), exact.pdf(low)], [0.8, exact.pdf(high)])
     assert_allclose(tm.posterior(COIN, tm.Uniform(0, 1), 0, 3).region(0.9), [(0, 1 - 0.1**0.25)])
-    post = tm.posterior(RABI, WIDE, 100, 10_000)
+    post = tm.posterior(RABI, WIDE, 10**4, 10**6)
     ends = np.array(post.region(0.9))
     assert ends.shape == (5, 2)
     assert_allclose(np.diff(post.cdf(ends)).sum(), 0.9)

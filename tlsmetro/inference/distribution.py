@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .panels import WEIGHTS, Panels
+from .panels import EPS, WEIGHTS, Panels
 from .quadrature import Rule, integrate
 from .record import Record, check_single_setting
 from .summary import Summary
@@ -90,6 +90,7 @@ class Prior(Distribution):
 
     proper = True
     end_powers: Array = np.zeros(2)
+    _score_accuracy = EPS
     _hints: Array = np.empty(0)  # edges at which the quadrature starts
 
     def _score(self, x: Array) -> Array:
@@ -114,7 +115,7 @@ class Prior(Distribution):
         """
         self._require_proper()
         summary = _Weighted(self, function)._integral(model)
-        return float(np.exp(summary.log_total[0])) if summary.proper[0] else np.inf
+        return float(np.exp(summary.log_total[0])) if summary.proper else np.inf
 
     def nodes(self, model: Model | None = None, width: float = np.inf) -> tuple[Array, Array]:
         """Points x and weights w such that ``w @ f(x)`` is the mean of a smooth function f.

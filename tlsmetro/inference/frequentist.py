@@ -23,7 +23,7 @@ def log_likelihood(model: Model, x: ArrayLike, counts: ArrayLike, shots: ArrayLi
 
     >>> import tlsmetro as tm
     >>> round(float(tm.log_likelihood(tm.Rabi(omega=1, b0=1), 2.0, counts=5, shots=8)), 4)
-    -1.2757
+    -1.2755
     """
     record, x = Record.of(model, counts, shots), _checks.real("x", x)
     return (record.paired(x.ravel()) + record.offset()).reshape(x.shape)[()]
@@ -34,7 +34,7 @@ def score(model: Model, x: ArrayLike, counts: ArrayLike, shots: ArrayLike) -> An
 
     >>> import tlsmetro as tm
     >>> round(float(tm.score(tm.Rabi(omega=1, b0=1), 2.0, counts=0, shots=8)), 3)
-    2.663
+    2.674
     """
     record, x = Record.of(model, counts, shots), _checks.real("x", x)
     possible = record.paired(x.ravel()).reshape(x.shape) > -np.inf

@@ -67,12 +67,25 @@ def check_size(panels: int, record: Record) -> None:
         )
 
 
+def look_ahead(record: Record, low: Array, high: Array) -> None:
+    """Refuse early if p still swings wildly on a sample of the finest panels within the limit."""
+    if low.size > 500:
+        sample = np.s_[:: low.size // 16]
+        widths = (high - low)[sample] * low.size / MAX_PANELS
+        p = record.probabilities(
+            Panels(low[sample], low[sample] + np.maximum(widths, np.spacing(abs(low[sample])))).x
+        )[0]
+        if (roughness(by_panel(p)) > 1e-3).any(1).mean() > 0.5:
+            check_size(MAX_PANELS + 1, record)
+
+
 def resolved_nodes(record: Record, edges: Array) -> Array:
     """Sorted points, dense enough to show every wiggle of p at every setting."""
     low, high = edges[:-1], edges[1:]
     found, count, largest = [], 0, 0.0
     for _ in range(24):  # by then a kink or a jump is pinned to 1e-14 of its panel
         check_size(count + low.size, record)
+        look_ahead(record, low, high)
         panels = Panels(low, high)
         rounding = panels.rounding()
         rough = np.empty(low.size, bool)

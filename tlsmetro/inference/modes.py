@@ -14,6 +14,7 @@ from .record import Record
 
 class Sloped(Density, Protocol):
     end_powers: Array
+    _score_accuracy: float
 
     def _score(self, x: Array) -> Array: ...
 
@@ -48,7 +49,10 @@ def maxima(
     left = np.where(first, 0, np.where(last, -1, left))
     right = np.where(first | last, left, right)
 
-    x = find_roots(lambda x, i: record.score(x, rows[i]) + prior._score(x), grid[left], grid[right])
+    def slope(x: Array, which: NDArray[np.intp]) -> Array:
+        return record.score(x, rows[which]) + prior._score(x)
+
+    x = find_roots(slope, grid[left], grid[right], prior._score_accuracy)
     height = record.paired(x, rows) + prior._log_density(x)
     keep = height > -np.inf
     for side, at_end in enumerate((first, last)):

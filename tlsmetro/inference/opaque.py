@@ -14,6 +14,7 @@ _FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1])
 class OpaquePrior(Prior):
     """A density known only by its values: its ends are probed and its slope is numerical."""
 
+    _score_accuracy = 1e-9
     _zeros: Array = np.empty(0)  # inside the support
 
     def _mass(self, low: Array, high: Array) -> Array:

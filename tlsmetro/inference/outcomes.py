@@ -15,7 +15,7 @@ from .modes import maxima, search_grid
 from .priors import as_prior
 from .quadrature import Rule, integrate
 from .record import Record, check_single_setting, chunks
-from .summary import Summary, check_estimator, matched_error
+from .summary import COSTS, Summary, check_estimator, matched_error
 
 MAX_TABLE_SHOTS = 2_000_000
 _PROBES = 24  # counts that steer the rule for one block of the table
@@ -95,29 +95,21 @@ class Outcomes:
         return ends
 
     def _solved(self, name: str) -> Array:
-        """The estimates and their expected costs."""
+        """The estimates, their expected costs, and the log-probability of each count."""
 
         def solve(summary: Summary, _: slice) -> Array:
             estimate = summary.estimate(name)
-            self._note_evidence(summary, _)
-            return np.array([estimate, summary.cost(name, estimate)])
+            evidence = summary.log_total + summary.record.offset()
+            return np.array([estimate, summary.cost(name, estimate), evidence])
 
         return self._column(name, solve)
-
-    def _note_evidence(self, summary: Summary, rows: slice) -> None:
-        self._log_totals[rows] = summary.log_total + summary.record.offset()
-
-    @cached_property
-    def _log_totals(self) -> Array:
-        return np.full(self.shots + 1, np.nan)
 
     @property
     def evidence(self) -> Array:
         """The probability of each count, averaged over the prior."""
         self.prior._require_proper()
-        if np.isnan(self._log_totals).any():
-            self._solved("median")
-        return np.exp(self._log_totals)
+        solved = next((name for name in COSTS if name in self._columns), "median")
+        return np.exp(self._solved(solved)[2])
 
     @property
     def tied(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from .._checks import Array
 EPS = float(np.finfo(float).eps)
 ORDER = 21
 RUNG = 4.0  # the widest geometric panel, in e-folds
+_STEEPEST = np.exp(1.02 * RUNG)
 
 _LEGENDRE = legendre.Legendre.basis(ORDER - 1)
 _INNER = _LEGENDRE.deriv().roots().real
@@ -38,15 +39,17 @@ class Panels:
 
     def __init__(self, low: Array, high: Array) -> None:
         self.low, self.high, self.width = low, high, high - low
-        folds = e_folds(low, high)
-        self._rate = folds * ((abs(folds) > 0.7) & (abs(folds) < 1.01 * RUNG))
+        ratio = high / np.where(low, low, np.inf)
+        geometric = ((ratio > 2) & (ratio < _STEEPEST)) | ((ratio < 0.5) & (ratio > 1 / _STEEPEST))
+        self._rate = np.log(np.where(geometric, ratio, 1))
+        self._linear = not geometric.any()
         self.x, self.stretch = self.place(np.s_[:, None], NODES)
 
     def place(self, index: Any, s: Array) -> tuple[Array, Array]:
         """x and dx/ds at the positions `s` of the panels `index`."""
         low, width, rate = self.low[index], self.width[index], self._rate[index]
         x = low + width * s
-        if not rate.any():
+        if self._linear:
             return x, width + 0 * s
         x = np.where(rate, low * np.exp(rate * s), x)
         return x, np.where(rate, rate * x, width)
@@ -63,7 +66,9 @@ class Panels:
         """The ends of the parts, when panel i is cut into pieces[i]; zero drops it."""
         index, part, parts = enumerate_parts(pieces)
         low = self.place(index, part / parts)[0]
-        return low, np.where(part + 1 == parts, self.high[index], np.roll(low, -1))
+        return low, np.where(
+            part + 1 == parts, self.high[index], np.concatenate((low[1:], low[:1]))
+        )
 
     def subdivided(self, pieces: NDArray[Any]) -> tuple[Array, Array]:
         """Flat nodes and weights of the rule with pieces[i] sub-panels in panel i."""
@@ -73,7 +78,7 @@ class Panels:
 
     def rounding(self) -> Array:
         """The spacing of floating-point numbers, as a fraction of each panel."""
-        return EPS * np.maximum(abs(self.low), abs(self.high)) / self.width
+        return EPS * np.maximum(-self.low, self.high) / self.width
 
 
 def e_folds(low: Array, high: Array) -> Array:
@@ -105,17 +110,19 @@ def polynomial(coefficients: Array, s: Array) -> Array:
     return np.vecdot(coefficients, np.vander(2 * s - 1, ORDER + 1, increasing=True))
 
 
-def find_roots(function: Callable[[Array, Any], Array], a: Array, b: Array) -> Array:
-    """A root in each bracket [a, b], by Chandrupatla's method.
+def find_roots(
+    function: Callable[[Array, Any], Array], a: Array, b: Array, tolerance: float = EPS
+) -> Array:
+    """A root in each bracket [a, b], to `tolerance` of its width, by Chandrupatla's method.
 
     ``function(x, which)`` evaluates the brackets numbered `which`. A bracket with no change of
     sign gives its better end. SciPy's ``find_root`` does the same, too slowly for a slider.
     """
-    which = np.arange(a.size)
+    which: Any = np.arange(a.size)
     fa, fb = function(a, which), function(b, which)
     roots = np.where(abs(fa) < abs(fb), a, b)
     going = np.sign(fa) * np.sign(fb) < 0
-    step, floor = np.full(a.size, 0.5), EPS * abs(b - a)
+    step, floor = np.full(a.size, 0.5), tolerance * abs(b - a)
     while going.any():
         a, b, fa, fb, step, floor, which = (v[going] for v in (a, b, fa, fb, step, floor, which))
         x = a + step * (b - a)

@@ -85,10 +85,9 @@ class Posterior(Distribution):
 
         # The nodes, taken from the highest down, bracket the density at the region's edge.
         nodes, weights = self.nodes()
-        order = np.argsort(-(at_nodes := self._log_density(nodes)))
-        guess = at_nodes[
-            order[min(np.searchsorted(weights[order].cumsum(), level), order.size - 1)]
-        ]
+        guess = -np.quantile(
+            -self._log_density(nodes), level, weights=weights, method="inverted_cdf"
+        )
         for reach in (0.1, 2.0, 1e3):
             bracket = np.array([guess - reach]), np.array([guess + reach])
             if excess(bracket[0]) >= 0 >= excess(bracket[1]):

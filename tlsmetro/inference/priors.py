@@ -131,7 +131,7 @@ class Jeffreys(OpaquePrior):
         summary = self._integral(model)
         if summary.log_total[0] < -700:
             raise ValueError("Jeffreys' prior does not exist: p does not depend on the unknown")
-        self.proper = bool(summary.proper[0])
+        self.proper = summary.proper
         self.normaliser = float(np.exp(summary.log_total[0])) if self.proper else 1.0
 
     def _root_information(self, x: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from .._checks import Array
-from .mesh import by_panel, check_size, first_edges
+from .mesh import by_panel, check_size, first_edges, look_ahead
 from .panels import EPS, ORDER, WEIGHTS, Panels, roughness
 from .record import TINY, Record, chunks
 
@@ -79,10 +79,12 @@ def integrate(record: Record, prior: Density, edges: Array | None = None) -> Rul
         rough = excess > 1
         if not rough.any():
             break
-        # Halving a panel that is nearly resolved gains about four digits.
-        pieces = np.minimum(2 + np.log10(excess[rough]) // 3, 6)
+        # Halving a nearly resolved panel gains four digits. On a small job, rounds cost most.
+        small = len(peak) * record.shots.size * rough.sum() < 40
+        pieces = np.minimum(2 + np.log10(excess[rough]) // 3, 6) * (3 if small else 1)
         keep = ~rough & (share > NEGLIGIBLE**2)  # the total may yet shrink
         check_size(int(keep.sum() + pieces.sum()), record)
+        look_ahead(record, low[rough], high[rough])
         parts = _survey(record, prior, *Panels(low[rough], high[rough]).split(pieces))
         pool = _join([_select(pool, keep), parts])
     kept = np.flatnonzero(share > NEGLIGIBLE)

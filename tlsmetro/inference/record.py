@@ -75,6 +75,7 @@ class Record:
     def __init__(self, model: Model, counts: Array, shots: Array) -> None:
         self.model, self.counts, self.shots = model, counts, shots
         self.misses = shots - counts
+        self._tallies = np.concatenate((counts, self.misses), axis=1)
         self.rates = counts / np.maximum(shots, 1)
         self.total = float(shots.sum())
         self._reference = (counts.mean(0) + 0.5) / (shots + 1) if self.total > 1e4 else None
@@ -104,7 +105,7 @@ class Record:
     def probabilities(self, x: Array) -> tuple[Array, Array]:
         """p and 1 - p, of shape (points, settings)."""
         p, q = self.model.probabilities(self.columns(x))
-        return np.reshape(p, (x.size, self.shots.size)), np.reshape(q, (x.size, self.shots.size))
+        return p.reshape(x.size, self.shots.size), q.reshape(x.size, self.shots.size)
 
     def slopes(self, x: Array) -> Array:
         return np.reshape(self.model.slope(self.columns(x)), (x.size, self.shots.size))
@@ -129,7 +130,7 @@ class Record:
 
     def log_likelihood(self, p: Array, q: Array) -> Array:
         """Shape (rows, points)."""
-        return np.hstack((self.counts, self.misses)) @ np.hstack(self.logs(p, q)).T
+        return self._tallies @ np.concatenate(self.logs(p, q), axis=1).T
 
     def paired(self, x: Array, rows: np.ndarray | None = None) -> Array:
         """The log-likelihood of row rows[i] at x[i]; -inf where the counts cannot happen."""
@@ -148,9 +149,9 @@ class Record:
         if self.paired(x).max() == -np.inf:
             raise ValueError(
                 f"the model cannot produce these data ({self.counts.sum():.0f} counts in "
-                f"{self.total:.0f} shots) anywhere on the support ({support[0]:g}, {support[1]:g}): "
-                f"they need an outcome whose probability is 0, or below {TINY:g}; check the "
-                "controls and the support, or allow for errors with model.with_readout"
+                f"{self.total:.0f} shots) anywhere in ({support[0]:g}, {support[1]:g}): "
+                f"they need an outcome whose probability is 0, or below {TINY:g}; "
+                "check the controls and the support, or allow for errors with model.with_readout"
             )
 
     def score(self, x: Array, rows: np.ndarray | None = None) -> Array:

@@ -61,18 +61,18 @@ class Summary:
         self._weights = np.tile(WEIGHTS, len(rule.log_prior))
         ends = [0, -1]
         self._rim = density[:, ends] * abs(self.x[ends] / rule.panels.stretch.ravel()[ends])
-        self.proper = (self.decay > MARGINAL).all(1)
+        self.proper = bool((self.decay > MARGINAL).all())
         self._beyond = self._rim / np.maximum(self.decay, MARGINAL)
         self._total = density @ self._weights + self._beyond.sum(1)
         self.log_total = top + np.log(self._total)
 
     def require_proper(self) -> None:
-        if not self.proper.all():
+        if not self.proper:
             row, side = np.argwhere(self.decay <= MARGINAL)[0]
             raise ValueError(
                 f"the posterior is improper: for {self.record.counts[row].sum():.0f} counts in "
-                f"{self.record.total:.0f} shots, prior times likelihood has infinite weight towards "
-                f"x = {self.prior.support[side]:g}; use a finite support or a proper prior"
+                f"{self.record.total:.0f} shots, prior times likelihood has infinite weight "
+                f"towards x = {self.prior.support[side]:g}; use a finite support or a proper prior"
             )
 
     def weights(self) -> Array:
@@ -124,7 +124,7 @@ class Summary:
             index = (running[:, 1:-1] < target[:, None]).sum(1)
         series, rest = antiderivative(integrand[rows, index]), target - running[rows, index]
         ends = np.zeros(index.size), np.ones(index.size)
-        s = find_roots(lambda s, i: polynomial(series[i], s) - rest[i], *ends)
+        s = find_roots(lambda s, i: polynomial(series[i], s) - rest[i], *ends, 1e-12)
         return self.panels.place(index, s)[0]
 
     def estimate(self, name: str) -> Array:
