@@ -1,0 +1,137 @@
+"""From a Hamiltonian or a master equation to the state of a two-level system."""
+
+from typing import Any
+
+import sympy as sp
+
+from . import notation as s
+from ._input import expression, matrix, variable
+
+
+def rabi_hamiltonian() -> sp.Matrix:
+    """H = omega_0 sigma_z / 2 + gamma B(t) . sigma, Eqs. (1)-(2) of the Rabi paper.
+
+    The field has strength gamma B = b_0 and turns at the rate omega on a cone of angle theta.
+
+    >>> import tlsmetro as tm
+    >>> tm.symbolic.rabi_hamiltonian()[0, 0]
+    b_0*cos(theta) + omega_0/2
+    """
+    across = sp.cos(s.omega * s.t) * s.sigma_x + sp.sin(s.omega * s.t) * s.sigma_y
+    drive = s.b0 * (sp.sin(s.theta) * across + sp.cos(s.theta) * s.sigma_z)
+    return s.omega0 / 2 * s.sigma_z + drive
+
+
+def rabi_frame() -> sp.Matrix:
+    """The unitary R = exp(-i omega t sigma_z / 2) that turns with the drive.
+
+    >>> import tlsmetro as tm
+    >>> tm.symbolic.rabi_frame()[0, 0]
+    exp(-I*omega*t/2)
+    """
+    return sp.ImmutableMatrix((-sp.I * s.omega * s.t * s.sigma_z / 2).exp())
+
+
+def rotating_frame(hamiltonian: Any, frame: Any, time: sp.Symbol = s.t) -> sp.Matrix:
+    """The Hamiltonian R^+ H R - i R^+ dR/dt that moves phi, where psi = R phi.
+
+    `frame` is the unitary R, a function of the symbol `time`.
+
+    >>> from tlsmetro.symbolic import rabi_frame, rabi_hamiltonian, rotating_frame
+    >>> rotating_frame(rabi_hamiltonian(), rabi_frame())[0, 1]
+    b_0*sin(theta)
+    """
+    H, R = matrix("hamiltonian", hamiltonian, (2, 2)), matrix("frame", frame, (2, 2))
+    variable("time", time, H, R)
+    turned = R.H * H * R - sp.I * R.H * R.diff(time)
+    # As exponentials, the phases of the frame cancel those of the drive on expansion.
+    waves = {f: f.rewrite(sp.exp) for f in turned.atoms(sp.sin, sp.cos) if f.has(time)}
+    return turned.xreplace(waves).expand()
+
+
+def propagator(hamiltonian: Any, time: Any = s.t) -> sp.Matrix:
+    """U = exp(-i H t) for a constant 2 x 2 Hamiltonian, in closed form.
+
+    With H = h + K and K traceless, K^2 = (q/2)^2, where q is the level splitting. So
+    U = exp(-i h t) (cos(q t/2) - 2 i K sin(q t/2) / q). `time` is a symbol or a number.
+
+    >>> from tlsmetro.symbolic import b0, propagator, sigma_x
+    >>> propagator(b0 * sigma_x)[0, 1]
+    -I*sin(b_0*t)
+    """
+    H, time = matrix("hamiltonian", hamiltonian, (2, 2)), expression("time", time)
+    if time.is_Symbol and H.has(time):
+        raise ValueError(f"hamiltonian must not depend on {time}; apply rotating_frame first")
+    h = H.trace() / 2
+    K = H - h * sp.eye(2)
+    coupling = H[0, 1] * H[1, 0]
+    if coupling.has(sp.I):
+        coupling = sp.expand(coupling)
+    # U is even in q, so either root serves, and the one without Abs differentiates cleanly.
+    q = sp.sqrt((H[0, 0] - H[1, 1]) ** 2 + 4 * coupling)
+    q = sp.Mul(*(f.args[0] if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(q)))
+    turn = time if q.is_zero else 2 * sp.sin(q * time / 2) / q
+    return sp.exp(-sp.I * h * time) * (-sp.I * turn * K + sp.cos(q * time / 2) * sp.eye(2))
+
+
+def amplitudes(initial: Any = s.excited, *, compact: bool = False) -> sp.Matrix:
+    """The ket (c_1, c_0) that `rabi_hamiltonian` makes of the ket `initial` in the time t.
+
+    It is R exp(-i H' t) `initial`, with H' the Hamiltonian in the frame R of the drive. If
+    `compact`, it is written in b, D and q, which ``.subs(definitions)`` spells out; do that
+    before differentiating, since D and q depend on omega_0.
+
+    >>> import tlsmetro as tm
+    >>> tm.symbolic.amplitudes(compact=True)[1]
+    -2*I*b*exp(I*omega*t/2)*sin(q*t/2)/q
+    """
+    ket = matrix("initial", initial, (2, 1))
+    if (norm := ket.norm()).is_number and abs(norm.evalf() - 1) > 1e-12:
+        raise ValueError(f"initial must be normalised, got a ket of norm {norm}")
+    constant = rotating_frame(rabi_hamiltonian(), rabi_frame())
+    constant = constant.subs(s.omega0, s.omega - s.D - 2 * s.b0 * sp.cos(s.theta))
+    U = propagator(constant.subs(s.definitions[s.b], s.b)).subs(s.D**2 + 4 * s.b**2, s.q**2)
+    state = rabi_frame() * U
+    return (state if compact else state.xreplace(s.definitions)) * ket
+
+
+def lindblad(rho: Any, hamiltonian: Any, jumps: Any = ()) -> sp.Matrix:
+    """d rho/dt = -i [H, rho] + the sum of rate (J rho J^+ - {J^+ J, rho}/2).
+
+    `jumps` holds the pairs (rate, J).
+
+    >>> from tlsmetro.symbolic import density_matrix, excited, g, lindblad, sigma_minus, sigma_z
+    >>> lindblad(density_matrix(excited), sigma_z, [(g, sigma_minus)])
+    Matrix([
+    [-g, 0],
+    [ 0, g]])
+    """
+    rho, H = matrix("rho", rho, (2, 2)), matrix("hamiltonian", hamiltonian, (2, 2))
+    change = -sp.I * (H * rho - rho * H)
+    for rate, jump in jumps:
+        J = matrix("each jump operator", jump, (2, 2))
+        loss = J.H * J * rho + rho * J.H * J
+        change += expression("each rate", rate) * (J * rho * J.H - loss / 2)
+    return change
+
+
+def thermal_population(contact: Any = s.g) -> sp.Expr:
+    """The excited population, in T and E, of a ground-state qubit that has touched a bosonic bath.
+
+    It solves the master equation with the rates gamma (n + 1) down and gamma n up, where
+    n = 1/(exp(E/T) - 1). `contact` is g = gamma tau; ``sympy.oo`` gives equilibrium.
+
+    >>> import sympy, tlsmetro as tm
+    >>> tm.symbolic.thermal_population(sympy.oo)
+    1/(exp(E/T) + 1)
+    """
+    contact = expression("contact", contact)
+    if contact.is_extended_nonnegative is False or contact is sp.nan:
+        raise ValueError(f"contact must be zero or positive, got {contact}")
+    n = sp.Dummy("n", positive=True)
+    jumps = [(n + 1, s.sigma_minus), (n, s.sigma_plus)]
+    flow = lindblad(sp.diag(s.p, 1 - s.p), s.E * s.sigma_z / 2, jumps)[0, 0]
+    rate = -flow.diff(s.p)  # The flow is linear in p, so p relaxes exponentially.
+    bose = {n: 1 / (sp.exp(s.E / s.T) - 1)}
+    steady = sp.cancel((flow.subs(s.p, 0) / rate).subs(bose))
+    return steady * (1 - sp.exp(-contact * rate).subs(bose))
