@@ -9,12 +9,9 @@ from collections import Counter
 from pathlib import Path
 
 import nbformat
-from nbclient.exceptions import CellExecutionError
 
 from tlsmetro.course import lessons
 
-# JupyterLab shows the first line of a collapsed cell.
-CHECK_HEADING = "# Run this cell to check your answer."
 FOLDS = {"hint": "Hint", "solution": "Worked solution", "answer": "Answer"}
 KEPT = ("tags", "wrong", "slideshow")
 METADATA = {
@@ -37,8 +34,8 @@ def normalise(notebook):
             source = f"<details>\n<summary>{FOLDS[role]}</summary>\n\n{source}\n\n</details>"
         if role == "check":
             cell.metadata["jupyter"] = {"source_hidden": True}
-            if not source.startswith(CHECK_HEADING):
-                source = f"{CHECK_HEADING}\n{source}"
+            if not source.startswith(lessons.CHECK_HEADING):
+                source = f"{lessons.CHECK_HEADING}\n{source}"
         seen[source] += 1
         cell.source = source
         cell.id = hashlib.sha256(f"{seen[source]} {source}".encode()).hexdigest()[:8]
@@ -53,8 +50,8 @@ def main():
         normalise(notebook)
         try:
             lessons.execute(notebook, path.parent)
-        except CellExecutionError as error:
-            raise SystemExit(f"{error}\n{path} is unchanged.") from None
+        except ValueError as error:
+            raise SystemExit(f"{error.__cause__}\n{path} is unchanged.") from None
         normalise(notebook)
         nbformat.write(notebook, path)
 

@@ -1,7 +1,9 @@
 """Checks that tell a learner at once whether an answer is right, and what may have gone wrong."""
 
+import base64
 import html
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -163,6 +165,10 @@ class Check:
                 raise NotRight(otherwise or "That does not meet the target.")
 
         self._judge(judge, answers, note)
+
+    def sealed(self, packed: str, namespace: dict[str, Any]) -> None:
+        """Run a check that ``tlsmetro export handouts`` has packed, to keep it from sight."""
+        exec(zlib.decompress(base64.b64decode(packed)), namespace)
 
     @contextmanager
     def strict(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,19 +16,57 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the notebooks inside the package; a checkout has them beside it.
 FOLDER = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
 ROLES = ("exercise", "gap", "check", "hint", "solution", "answer")
+CHECK_HEADING = "# Run this cell to check your answer."  # all that a collapsed cell shows
 
 
-def paths(folder: Path = FOLDER) -> list[Path]:
-    return sorted(folder.glob("*.ipynb"))
+def paths(folder: Path | None = None) -> list[Path]:
+    return sorted((folder or FOLDER).glob("*.ipynb"))
+
+
+def find(name: str) -> list[Path]:
+    """The notebooks meant by a lesson's number or name, or by a path to a file or folder."""
+    if name.endswith(".ipynb") and Path(name).is_file():
+        return [Path(name)]
+    for path in paths():
+        if name.zfill(2) == path.name[:2] or name in (path.name, path.stem, label(path)):
+            return [path]
+    if own := paths(Path(name)):
+        return own
+    known = ", ".join(map(label, paths()))
+    raise ValueError(f"no lesson {name!r}: give one of {known}, or the path of a notebook")
+
+
+def label(path: Path) -> str:
+    return path.stem.partition("_")[0]
 
 
 def read(path: Path) -> NotebookNode:
-    return nbformat.read(path, as_version=4)
+    try:
+        return nbformat.read(path, as_version=4)
+    except (ValueError, AttributeError, nbformat.ValidationError):
+        raise ValueError(f"{path} is not a notebook: give a file saved by JupyterLab") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
+        raise OSError(f"cannot write {path} ({reason}): choose another folder") from None
+
+
+def write(path: Path, content: bytes) -> None:
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
 
 
 def role(cell: NotebookNode) -> str | None:
-    """The part that a cell plays in an exercise, from its tags."""
-    return next((tag for tag in cell.metadata.get("tags", []) if tag in ROLES), None)
+    """The part that a cell plays in an exercise, from its tags or the title of its fold."""
+    fold = re.match(r"\s*<details.*?>\s*<summary>(.*)</summary>", cell.source)
+    words = re.findall("hint|solution|answer", fold[1].lower()) if fold else []
+    return next((tag for tag in [*cell.metadata.get("tags", []), *words] if tag in ROLES), None)
 
 
 @dataclass
@@ -69,6 +108,7 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     """Run every cell in a fresh kernel of this Python, and keep explorers as pictures."""
     import zmq
     from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError
 
     client = NotebookClient(
         notebook,
@@ -83,5 +123,10 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     client.km.kernel_spec_manager.kernel_dirs = []  # ignore a user's own kernel named python3
     if client.km.has_trait("transport_encryption") and zmq.has("curve"):
         client.km.transport_encryption = "auto"
-    client.execute(cleanup_kc=True)
+    try:
+        client.execute(cleanup_kc=True)
+    except CellExecutionError as error:
+        cell = next(c for c in notebook.cells if any("ename" in o for o in c.get("outputs", [])))
+        fault = f"{error.ename}: {error.evalue}"
+        raise ValueError(f"fix the cell {cell.source!r:.160}, which raised {fault}") from error
     strip_views(notebook)

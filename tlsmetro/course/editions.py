@@ -1,0 +1,89 @@
+"""A lesson as a handout, a solved notebook, an nbgrader source or slides."""
+
+import base64
+import re
+import textwrap
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from . import lessons
+
+
+def make(kind: str, source: Path, links: Mapping[str, str]) -> str:
+    """The text of one edition. `links` renames links to notebooks; the others become text."""
+    notebook = lessons.read(source)
+
+    def relink(link: re.Match) -> str:
+        return f"[{link[1]}]({links[link[2]]})" if link[2] in links else link[1]
+
+    for cell in notebook.cells:
+        cell.metadata.pop("wrong", None)
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(r"\[([^][]*)]\(([^():]+\.ipynb)(#[^()]*)?\)", relink, cell.source)
+    if kind == "slides":
+        from .slides import slides
+
+        return slides(notebook)
+    if kind == "solved":
+        solved(notebook, source.parent)
+    else:
+        (handout if kind == "handouts" else graded)(notebook)
+        withhold(notebook)
+    return nbformat.writes(notebook) + "\n"
+
+
+def withhold(notebook: NotebookNode) -> None:
+    """Remove solutions and answers, and the outputs that would settle a prediction."""
+    notebook.metadata.pop("widgets", None)
+    notebook.cells = [c for c in notebook.cells if lessons.role(c) not in ("solution", "answer")]
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+
+
+def handout(notebook: NotebookNode) -> None:
+    """Pack each check, whose code may spell out the answer, so that it runs but cannot be read."""
+    for cell in notebook.cells:
+        if lessons.role(cell) == "check":
+            packed = base64.b64encode(zlib.compress(cell.source.encode())).decode()
+            lines = "\n".join(f'    "{line}"' for line in textwrap.wrap(packed, 76))
+            cell.source = f"{lessons.CHECK_HEADING}\ntm.check.sealed(\n{lines},\n    globals(),\n)"
+            cell.metadata["jupyter"] = {"source_hidden": True}
+
+
+def solved(notebook: NotebookNode, folder: Path) -> None:
+    """Fill every gap, open the folds and run the lesson. Every check must pass."""
+    exercises = list(lessons.exercises(notebook))
+    checks = [exercise.check.source for exercise in exercises]
+    for exercise in exercises:
+        exercise.gap.source, exercise.check.source = exercise.code, exercise.strict_check
+    lessons.execute(notebook, folder)
+    for exercise, check in zip(exercises, checks, strict=True):
+        exercise.check.source = check
+    for cell in notebook.cells:
+        if lessons.role(cell) in ("solution", "answer"):
+            cell.source = cell.source.replace("<details>", "<details open>", 1)
+
+
+def graded(notebook: NotebookNode) -> None:
+    """One point for each exercise, from a hidden strict check. The other code is locked."""
+
+    def mark(cell: NotebookNode, name: str, **fields: object) -> None:
+        plain = {"schema_version": 3, "grade": False, "solution": False, "locked": True}
+        cell.metadata["nbgrader"] = plain | {"task": False, "grade_id": name} | fields
+
+    for i, cell in enumerate(notebook.cells):
+        if cell.cell_type == "code":
+            mark(cell, f"cell-{i}")
+    for i, exercise in enumerate(lessons.exercises(notebook), 1):
+        exercise.gap.source += f"\n### BEGIN SOLUTION\n{exercise.code}\n### END SOLUTION"
+        exercise.check.source = (
+            f"# Exercise {i} is marked here after you submit it.\n"
+            f"### BEGIN HIDDEN TESTS\n{exercise.strict_check}\n### END HIDDEN TESTS"
+        )
+        mark(exercise.gap, f"answer-{i}", solution=True, locked=False)
+        mark(exercise.check, f"exercise-{i}", grade=True, points=1)

@@ -1,0 +1,157 @@
+"""Cut a lesson into slides that fit a screen, as one HTML file that needs no network."""
+
+import base64
+import functools
+import html
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import ziamath
+from nbconvert import SlidesExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode, v4
+
+from . import lessons
+
+ROWS, COLUMNS = 17, 100  # lines of prose on a slide, and characters in a line
+CODE_ROW, PICTURE_ROWS = 0.72, 11.5
+LONG_CODE = 12  # lines; longer code is shown by its outputs alone
+
+
+@functools.cache
+def typeset(latex: str, inline: bool = False) -> str:
+    """A formula as an SVG picture that scales with the text."""
+    source = re.sub(r"\\[lr]vert\b", "|", latex)
+    source = re.sub(r"\\hat\s*(\\?\{[^{}]*}|\\[a-zA-Z]+|\w)", r"{\\hat{\1}}", source)
+    try:
+        svg = ziamath.Latex(source, size=100, inline=inline).svg()
+    except Exception:  # its parser's errors share no base class
+        raise ValueError(f"cannot typeset {latex!r:.80}: simplify it, or tag it no-slide") from None
+    _, top, width, height = (
+        float(n) / 100 for n in svg.split('viewBox="')[1].split('"')[0].split()
+    )
+    return (
+        f'<img class="{"inline" if inline else "display"}" alt="{html.escape(latex)}" '
+        f'style="width:{width:.2f}em;vertical-align:{-top - height:.2f}em" '
+        f'src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
+    )
+
+
+class Renderer(IPythonRenderer):
+    def inline_math(self, body: str) -> str:
+        return typeset(body, inline=True)
+
+    def block_math(self, body: str) -> str:
+        return typeset(body)
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return typeset(rf"\begin{{{name}}}{body}\end{{{name}}}")
+
+
+def markdown(source: str) -> str:
+    return MarkdownWithMath(renderer=Renderer(escape=False, exclude_anchor_links=True)).render(
+        source
+    )
+
+
+def output_html(output: NotebookNode) -> str:
+    data = output.get("data", {})
+    if "image/png" in data:
+        alt = html.escape(output.metadata.get("image/png", {}).get("alt", "A figure"))
+        return f'<img class="figure" alt="{alt}" src="data:image/png;base64,{data["image/png"]}">'
+    if "text/latex" in data:
+        return typeset(data["text/latex"].strip("$"))
+    if "text/markdown" in data:
+        return markdown(data["text/markdown"])
+    if "text/html" in data:
+        formula = r"\$+([^$<>]+)\$+"
+        return re.sub(formula, lambda m: typeset(html.unescape(m[1]), True), data["text/html"])
+    return f"<pre>{html.escape(output.get('text') or data.get('text/plain', ''))}</pre>"
+
+
+def paragraphs(source: str) -> Iterator[str]:
+    """Split Markdown at blank lines outside code and formulas, and cut up long lists and tables."""
+    source = re.sub("<summary>(.*?)</summary>", r"#### \1", re.sub("</?details.*?>", "", source))
+    for block in re.findall(r"(?:```.*?```|\$\$.*?\$\$|[^\n]|\n(?!\n))+", source, re.S):
+        block = block.strip("\n")
+        if rows(block) > ROWS - 3 and block.startswith("|"):
+            header, rule, *lines = block.splitlines()
+            count = math.ceil(len(lines) / math.ceil(rows(block) / (ROWS - 5)))
+            for start in range(0, len(lines), count):
+                yield "\n".join([header, rule, *lines[start : start + count]])
+        elif rows(block) > ROWS / 2 and re.match(r"[-*] |\d+\. ", block):
+            yield from re.split(r"\n(?=[-*] |\d+\. )", block)
+        elif block:
+            yield block
+
+
+def rows(text: str) -> float:
+    """The rough height of a block of Markdown, in lines of prose."""
+    if text.startswith("```"):
+        return CODE_ROW * text.count("\n") + 0.5
+    text, formulas = re.subn(r"\$\$.*?\$\$", "", text, flags=re.S)
+    lines = re.split(r"\n(?=[-*|] |\d+\. )", re.sub(r"\\[a-zA-Z]+|]\(.*?\)|[${}_^]", "", text))
+    return sum(math.ceil(len(line) / COLUMNS) for line in lines) + 2.5 * formulas + 0.6
+
+
+def output_rows(output: NotebookNode) -> float:
+    data = output.get("data", {})
+    if "image/png" in data:
+        return PICTURE_ROWS
+    if "text/latex" in data:
+        return 3 + 1.5 * data["text/latex"].count(r"\\")
+    return CODE_ROW * len((output.get("text") or data.get("text/plain", "")).splitlines()) + 0.8
+
+
+def pieces(cell: NotebookNode) -> Iterator[tuple[NotebookNode, float]]:
+    """The parts of a cell between which a slide may end, with their heights."""
+    if cell.cell_type == "markdown":
+        for text in paragraphs(cell.source):
+            yield v4.new_markdown_cell(text), rows(text) + text.startswith("#")
+    elif cell.cell_type == "code":
+        pictured = any("image/png" in output.get("data", {}) for output in cell.outputs)
+        shown = not pictured and (cell.source.count("\n") < LONG_CODE or not cell.outputs)
+        code = f"```python\n{cell.source}\n```"
+        height = sum(map(output_rows, cell.outputs))
+        if shown and rows(code) + height <= ROWS:
+            yield v4.new_code_cell(cell.source, outputs=cell.outputs), rows(code) + height
+        elif cell.outputs:
+            for output in cell.outputs:
+                yield v4.new_code_cell(outputs=[output]), output_rows(output)
+        else:
+            yield v4.new_code_cell(cell.source), rows(code)
+
+
+def tag(notebook: NotebookNode) -> list[NotebookNode]:
+    """Cells with slide types: a new slide at each heading or answer, and whenever one is full."""
+    cells: list[NotebookNode] = []
+    used = math.inf
+    for cell in notebook.cells:
+        marks = {
+            *cell.metadata.get("tags", []),
+            cell.metadata.get("slideshow", {}).get("slide_type"),
+        }
+        if marks & {"no-slide", "skip", "notes"} or lessons.role(cell) in ("check", "hint"):
+            continue
+        if marks & {"slide", "subslide"} or lessons.role(cell) in ("solution", "answer"):
+            used = math.inf
+        for piece, height in pieces(cell):
+            heading = piece.cell_type == "markdown" and piece.source.startswith("#")
+            # A heading stays with whatever follows it, however tall that is.
+            new = used > 3 and (heading or used + height > ROWS)
+            used = height if new else used + height
+            piece.metadata["slideshow"] = {"slide_type": "slide" if new else "-"}
+            cells.append(piece)
+    return cells
+
+
+def slides(notebook: NotebookNode) -> str:
+    exporter = SlidesExporter(
+        raw_template=Path(__file__).with_name("slides.html.j2").read_text(encoding="utf-8"),
+        filters={"markdown": markdown, "output_html": output_html},
+    )
+    deck = v4.new_notebook(cells=tag(notebook))
+    deck.metadata.title = deck.cells[0].source.partition("\n")[0].strip("# ") if deck.cells else ""
+    return exporter.from_notebook_node(deck)[0]
