@@ -1,0 +1,23 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm # Debian, for its Chromium package
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [lint, tests, release, newest, lowest]
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run ${{ matrix.stage }}

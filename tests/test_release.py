@@ -1,0 +1,143 @@
+"""The project as others receive it: installed outside the checkout, on Binder, under nbgrader."""
+
+import csv
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import pytest
+import requests
+
+from tlsmetro.cli import main
+from tlsmetro.course import lessons
+
+pytestmark = pytest.mark.release
+ROOT = Path(__file__).parents[1]
+
+
+def run(*command, cwd, env=None):
+    words = list(map(str, command))
+    done = subprocess.run(words, cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A new repository holding this working tree, without the files that git ignores."""
+    copy = tmp_path_factory.mktemp("repository")
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    run(*git, "init", cwd=copy)
+    run(*git, f"--work-tree={ROOT}", "add", "--all", cwd=copy)
+    run(*git, "commit", "--no-gpg-sign", "--no-verify", "-m", "Copy", cwd=copy)
+    run(*git, "restore", ".", cwd=copy)
+    return copy
+
+
+def environment(folder, *options):
+    """Make an empty virtual environment, and return the variables that activate it."""
+    run("uv", "venv", "--python", sys.executable, *options, "env", cwd=folder)
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "JUPYTER"))}
+    return variables | {
+        "VIRTUAL_ENV": str(folder / "env"),
+        "UV_PYTHON": str(folder / "env"),
+        "UV_COMPILE_BYTECODE": "0",
+        "PATH": f"{folder / 'env/bin'}{os.pathsep}{os.environ['PATH']}",
+        "JUPYTER_CONFIG_DIR": str(folder / "config"),
+        "JUPYTER_DATA_DIR": str(folder / "data"),
+    }
+
+
+def assert_lesson_runs(path, env):
+    run("jupyter", "execute", "--inplace", path, cwd=path.parent, env=env)
+    outputs = [o for cell in lessons.read(path).cells for o in cell.get("outputs", [])]
+    assert any("application/vnd.jupyter.widget-view+json" in o.get("data", {}) for o in outputs)
+    assert "tlsmetro.course.server" in run(
+        "jupyter", "server", "extension", "list", cwd="/", env=env
+    )
+
+
+def assert_lab_opens_the_first_lesson(folder, env):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = f"--no-browser --allow-root --ip 127.0.0.1 --port {port} --IdentityProvider.token=t"
+    server = subprocess.Popen(["tlsmetro", "lab", "course", *options.split()], cwd=folder, env=env)
+    session = requests.Session()
+    session.trust_env, session.headers["Authorization"] = False, "token t"
+    try:
+        for _ in range(600):
+            with socket.socket() as probe:
+                if server.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        page = session.get(f"http://127.0.0.1:{port}/", timeout=60)
+        assert page.ok and page.url.rstrip("?").endswith("/lab/tree/00_start_here.ipynb")
+        assert session.get(f"http://127.0.0.1:{port}/files/00_start_here.ipynb", timeout=60).ok
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_plain_install_carries_a_course_that_runs(source, repository, tmp_path):
+    env = environment(tmp_path)
+    requirement = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        run("uv", "build", "--out-dir", tmp_path, cwd=repository)  # by way of the sdist
+        (requirement,) = tmp_path.glob("*.whl")
+    run("uv", "pip", "install", requirement, cwd=tmp_path, env=env)
+    run("tlsmetro", "lab", "course", "--no-launch", cwd=tmp_path, env=env)
+    unpacked = lessons.paths(tmp_path / "course")
+    assert [p.read_bytes() for p in unpacked] == [p.read_bytes() for p in lessons.paths()]
+    assert_lesson_runs(unpacked[0], env)
+    if source == "wheel":
+        assert_lab_opens_the_first_lesson(tmp_path, env)
+        assert "00_start_here" in run("tlsmetro", "export", "slides", "0", cwd=tmp_path, env=env)
+        advice = run("tlsmetro", "export", "nbgrader", "0", cwd=tmp_path, env=env)
+        assert "install nbgrader" in advice
+
+
+def test_repo2docker_accepts_binder_and_its_install_replays(repository, tmp_path):
+    options = "--no-build --user-id 1000 --user-name jovyan ."
+    dockerfile = run(sys.executable, "-m", "repo2docker", *options.split(), cwd=repository)
+    for expected in ("py-3.11", "binder/requirements.txt", "binder/postBuild"):
+        assert expected in dockerfile
+    env = environment(tmp_path, "--seed")
+    home = shutil.copytree(repository, tmp_path / "home")
+    run("pip", "install", "--no-compile", "-r", "binder/requirements.txt", cwd=home, env=env)
+    run("binder/postBuild", cwd=home, env=env)
+    run("pip", "check", cwd=home, env=env)
+    assert_lesson_runs(home / "notebooks" / "00_start_here.ipynb", env)
+
+
+def test_nbgrader_gives_a_solved_lesson_full_marks_and_a_blank_one_zero(tmp_path):
+    def nbgrader(*words):
+        run(sys.executable, "-m", "nbgrader", *words, cwd=tmp_path)
+
+    (source,) = lessons.find("02")
+    name, exercises = source.stem, list(lessons.exercises(lessons.read(source)))
+    assert main(["export", "nbgrader", "02", "--output", str(tmp_path)]) == 0
+    nbgrader("generate_assignment", name)
+    released = tmp_path / "release" / name / source.name
+    for student in ("blank", "solved"):
+        notebook = lessons.read(released)
+        gaps = [cell for cell in notebook.cells if lessons.role(cell) == "gap"]
+        for gap, exercise in zip(gaps, exercises, strict=True):
+            assert gap.source == f"{exercise.gap.source}\n# Complete the code above."
+            gap.source = exercise.code if student == "solved" else gap.source
+        submission = tmp_path / "submitted" / student / name / source.name
+        lessons.write(submission, nbformat.writes(notebook).encode())
+    for cell in lessons.read(released).cells:
+        assert lessons.role(cell) not in ("solution", "answer")
+        assert lessons.role(cell) != "check" or "tm.check" not in cell.source
+    nbgrader("autograde", name)
+    nbgrader("export")
+    rows = csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
+    marks = {row["student_id"]: (float(row["score"]), float(row["max_score"])) for row in rows}
+    assert marks == {"blank": (0, len(exercises)), "solved": (len(exercises), len(exercises))}
