@@ -2,11 +2,18 @@ from . import explore as explore
 from . import plot as plot
 from . import symbolic as symbolic
 from .course.exercises import check as check
+from .inference.accuracy import global_cramer_rao as global_cramer_rao
+from .inference.accuracy import global_error as global_error
+from .inference.accuracy import global_rms as global_rms
+from .inference.accuracy import rms_deviation as rms_deviation
 from .inference.adaptive import Adaptive as Adaptive
 from .inference.bounds import bayesian_information as bayesian_information
 from .inference.bounds import cramer_rao as cramer_rao
 from .inference.bounds import personick as personick
 from .inference.bounds import van_trees as van_trees
+from .inference.coverage import confidence_band as confidence_band
+from .inference.coverage import confidence_interval as confidence_interval
+from .inference.coverage import coverage as coverage
 from .inference.drive import drive_cost as drive_cost
 from .inference.drive import grid_search as grid_search
 from .inference.drive import optimal_drive as optimal_drive
@@ -32,6 +39,7 @@ from .laboratory.reading import read_counts as read_counts
 from .models.builtin import Rabi as Rabi
 from .models.builtin import Ramsey as Ramsey
 from .models.builtin import Thermometer as Thermometer
+from .models.inversion import main_lobe_estimates as main_lobe_estimates
 from .models.model import Model as Model
 from .models.multiparameter import fisher_matrix as fisher_matrix
 from .symbolic.verdict import Verdict as Verdict

@@ -1,0 +1,101 @@
+"""Confidence intervals that keep their promise, and the exact coverage of any interval."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from ..models.model import Model
+from .accuracy import check_table
+from .banded import outcome_average
+from .outcomes import Outcomes
+from .record import check_counts, check_model, check_single_setting
+from .resolution import limiting_probabilities, monotonic_support, threshold
+
+
+def confidence_interval(
+    model: Model,
+    counts: ArrayLike,
+    shots: ArrayLike,
+    level: float = 0.9,
+    support: tuple[float, float] | None = None,
+) -> tuple[Any, Any]:
+    """An interval (low, high) that holds the true x with probability `level` or more, at every x.
+
+    It keeps each x for which the counts lie in neither tail of the binomial distribution, where a
+    tail holds ``(1 - level)/2``: Clopper and Pearson's interval for p, carried over to x. It needs
+    no prior, but p must be monotonic on `support`, by default the model's range. An end may be 0 or
+    inf. If the counts rule out every x, both ends are the nearest end of the support.
+
+    Arrays of counts, shots and controls broadcast, and each entry is a separate experiment.
+
+    >>> import numpy as np, tlsmetro as tm
+    >>> np.round(tm.confidence_interval(tm.Thermometer(), counts=54, shots=200), 3)
+    array([0.785, 1.381])
+    """
+    from scipy.special import betaincinv
+
+    k, n = check_counts(counts, shots)
+    _checks.broadcast(counts_and_shots=k.shape, controls=check_model(model).shape)
+    tail, support = (1 - _checks.credibility(level)) / 2, monotonic_support(model, support)
+    # The least p and the least 1 - p that the counts allow; -1 where they allow any.
+    least_p, least_q = (np.where(m > 0, betaincinv(m, n - m + 1, tail), -1) for m in (k, n - k))
+    bottom, top = (limiting_probabilities(model, np.array(end))[0] for end in support)
+    rising = top > bottom
+    return (
+        threshold(model, support, lambda p: np.where(rising, p[0] >= least_p, p[1] >= least_q))[()],
+        threshold(model, support, lambda p: np.where(rising, p[1] < least_q, p[0] < least_p))[()],
+    )
+
+
+def confidence_band(
+    table: Outcomes, name: str, x: ArrayLike, level: float = 0.9
+) -> tuple[Any, Any]:
+    """A band (low, high) that holds the estimate with probability `level` or more, at a true x.
+
+    It spans the estimates `name` of the counts from a to b, the smallest counts at which the
+    binomial distribution function reaches ``(1 - level)/2`` and ``(1 + level)/2``. This is the
+    thermometry paper's confidence interval, with a rule for a and b that guarantees the level.
+
+    >>> import numpy as np, tlsmetro as tm
+    >>> table = tm.outcomes(tm.Thermometer(), tm.Jeffreys(tm.Thermometer()), shots=200)
+    >>> np.round(tm.confidence_band(table, "relative_median", 1.0), 3)
+    array([0.778, 1.278])
+    """
+    from scipy.stats import binom
+
+    tail, x = (1 - _checks.credibility(level)) / 2, _checks.real("x", x)
+    estimates = np.append(check_table(table).estimate(name), 0)  # so that b + 1 is an index
+    p = np.maximum(table.model.probability(x), 1e-100)
+    a, b = binom.ppf([tail, 1 - tail], table.shots, p.reshape(-1, 1)).astype(int).T
+    runs = np.column_stack((a, b + 1)).ravel()
+    low, high = (pick.reduceat(estimates, runs)[::2] for pick in (np.minimum, np.maximum))
+    return low.reshape(x.shape)[()], high.reshape(x.shape)[()]
+
+
+def coverage(model: Model, intervals: tuple[ArrayLike, ArrayLike], x: ArrayLike) -> Any:
+    """The probability that the reported interval holds the true value x: an exact sum over counts.
+
+    `intervals` is (low, high), two arrays with an entry for each count from 0 to the number of
+    shots, as from :meth:`Outcomes.interval` or :func:`confidence_interval`.
+
+    >>> import tlsmetro as tm
+    >>> model = tm.Thermometer()
+    >>> credible = tm.outcomes(model, tm.Jeffreys(model), shots=200).interval(0.9)
+    >>> tm.coverage(model, credible, [0.2, 1.0]).round(3)
+    array([0.954, 0.906])
+    """
+    ends = _checks.real("intervals", intervals, infinite=True)
+    if ends.ndim != 2 or len(ends) != 2 or not ends.size:
+        raise ValueError(
+            f"intervals must be (low, high), with an entry for each count, got shape {ends.shape}"
+        )
+    low, high = ends
+    _checks.require("the low end of an interval", low, low <= high, "at most its high end")
+    counts: Any = np.arange(low.size)
+
+    def holds(k: Any, truth: Any) -> Any:
+        return (low[k] <= truth) & (truth <= high[k])
+
+    return np.minimum(outcome_average(check_single_setting(model), counts, x, holds), 1)

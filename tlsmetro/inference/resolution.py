@@ -1,0 +1,133 @@
+"""How well counts tell two values of the unknown apart, and the range that they can detect."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .frequentist import support_of, unambiguous
+from .record import check_model
+
+FAR = 1e150  # a limit at infinity is read off here, and one at zero at the reciprocal
+
+
+def _stand_in(model: Model, x: Array, far: float = FAR) -> Array:
+    """x, with inf (and 0, for a positive unknown) replaced by a number that the model accepts."""
+    x = np.where(np.isinf(x), np.sign(x) * far, x)
+    return np.where(x == 0, 1 / far, x) if model.unknown.is_positive else x
+
+
+def limiting_probabilities(model: Model, x: Array) -> tuple[Array, Array]:
+    """p and 1 - p, as limits where x is an open end of the model's range."""
+    near, far = _stand_in(model, x, FAR / 1e10), _stand_in(model, x)
+    (before, _), (p, q) = model.probabilities(near), model.probabilities(far)
+    settled = np.asarray(abs(p - before) < 1e-13)
+    _checks.require("x", np.broadcast_to(x, settled.shape), settled, "a value where p has a limit")
+    floor = np.where(far == x, 0, 1e-30)
+    return np.where(p < floor, 0, p), np.where(q < floor, 0, q)
+
+
+def _bits(first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
+    """The relative entropy of one shot, as a sum of two terms that are never negative."""
+    change = np.where(first[0] < 0.5, second[0] - first[0], first[1] - second[1])
+    total = np.zeros(change.shape)
+    for a, b, step in zip(first, second, (change, -change), strict=True):
+        with np.errstate(all="ignore"):
+            u = step / a
+            log = np.where(abs(u) < 0.5, np.log1p(u), np.log(b) - np.log(a))
+            term = np.where(abs(u) < 1e-4, step * u * (1 / 2 - u / 3 + u**2 / 4), step - a * log)
+        total += np.where(a == 0, b, term)
+    return total / np.log(2)
+
+
+def relative_entropy(model: Model, x1: ArrayLike, x2: ArrayLike, shots: ArrayLike = 1) -> Any:
+    """The evidence, in bits, that counts drawn at `x1` are expected to give against `x2`.
+
+    ``D = N (p1 log2(p1/p2) + (1 - p1) log2((1 - p1)/(1 - p2)))`` for N `shots`. The arguments
+    broadcast against the controls. An end of the model's range, such as a temperature of 0 or inf,
+    means the limit. D is inf if `x1` gives an outcome whose probability at `x2` rounds to 0.
+
+    >>> import tlsmetro as tm
+    >>> tm.relative_entropy(tm.Thermometer(), [0, 1, float("inf")], 0.5, shots=200).round(2)
+    array([ 36.62,  23.84, 125.16])
+    """
+    first, second = _checks.real("x1", x1, infinite=True), _checks.real("x2", x2, infinite=True)
+    n = _checks.whole("shots", shots)
+    _checks.broadcast(
+        x1=first.shape, x2=second.shape, shots=n.shape, controls=check_model(model).shape
+    )
+    each = _bits(limiting_probabilities(model, first), limiting_probabilities(model, second))
+    return (n * np.where(n > 0, each, 0))[()]
+
+
+def monotonic_support(model: Model, support: tuple[float, float] | None) -> tuple[float, float]:
+    """The support, on which p must only rise or only fall."""
+    low, high = _checks.interval("support", support_of(model, support), infinite=True)
+    if not np.all(unambiguous(model, (low, high))):
+        raise ValueError(
+            f"support must be a range where p only rises or only falls, got ({low:g}, {high:g}); "
+            "narrow it, or use tm.posterior"
+        )
+    return low, high
+
+
+def threshold(model: Model, support: tuple[float, float], passed: Callable[[Any], Any]) -> Array:
+    """The least x at which ``passed((p, 1 - p))`` has turned true, or else the support's top.
+
+    It bisects the floating-point numbers in their order, so 64 steps serve for every scale.
+    """
+    ends = _stand_in(model, np.array(support))
+    low, high = np.sign(ends).astype(np.int64) * abs(ends).view(np.int64)
+    for _ in range(64):
+        middle = np.asarray(low // 2 + high // 2 + (low & high & 1))
+        x = np.sign(middle) * np.abs(middle).view(np.float64)
+        beyond = passed(model.probabilities(x))
+        low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
+    at_once, ever = (passed(model.probabilities(end)) for end in ends)
+    return np.where(at_once, support[0], np.where(ever, x, support[1]))
+
+
+class DetectableRange(NamedTuple):
+    """Values with ``low <= x <= high`` are detectable. If ``empty``, there is none."""
+
+    low: Any
+    high: Any
+
+    @property
+    def empty(self) -> Any:
+        """Whether the two boundaries have crossed."""
+        return self.low >= self.high
+
+    def __repr__(self) -> str:
+        return f"DetectableRange(low={self.low}, high={self.high}, empty={self.empty})"
+
+
+def detectable_range(
+    model: Model, shots: ArrayLike, support: tuple[float, float] | None = None, bits: float = 1
+) -> DetectableRange:
+    """The values of the unknown that `shots` shots can tell from both ends of `support`.
+
+    For ends a and b, by default those of the model's range, it solves ``D(a, low) = bits`` and
+    ``D(b, high) = bits``, where D is :func:`relative_entropy`. For a thermometer these are T_0 and
+    T_inf. With too few shots the boundaries cross, and the result's ``empty`` is true. The shots
+    broadcast against the controls, and p must be monotonic on the support.
+
+    >>> import tlsmetro as tm
+    >>> low, high = tm.detectable_range(tm.Thermometer(), shots=200)
+    >>> round(low, 4), round(high, 4), tm.detectable_range(tm.Thermometer(), shots=3).empty
+    (0.1766, 6.0021, True)
+    """
+    n = _checks.whole("shots", shots)
+    needed = _checks.single("bits", _checks.positive("bits", bits))
+    _checks.broadcast(shots=n.shape, controls=check_model(model).shape)
+    support = monotonic_support(model, support)
+    bottom, top = (limiting_probabilities(model, np.array(end)) for end in support)
+    with np.errstate(divide="ignore"):
+        each = needed / n * (1 + 1e-15)  # a boundary that only the limit reaches is at that limit
+    low = threshold(model, support, lambda pair: _bits(bottom, pair) > each)
+    high = threshold(model, support, lambda pair: _bits(top, pair) <= each)
+    return DetectableRange(low, high) if low.ndim else DetectableRange(float(low), float(high))
