@@ -61,6 +61,7 @@ def test_jeffreys_prior_of_a_coin_is_the_arcsine_law():
         stats.weibull_max(0.7),
         stats.beta(0.5, 0.5, loc=3, scale=7),
         stats.dgamma(0.5),
+        stats.rdist(1.6),
     ],
     ids=lambda frozen: frozen.dist.name,
 )
@@ -130,13 +131,18 @@ def test_a_narrow_peak_on_a_large_offset():
     assert_allclose(far.var(), near.var(), rtol=1e-8)
 
 
+def test_a_narrow_prior_far_from_an_end_at_zero():
+    post = tm.posterior(RABI, tm.Gaussian(3, 1e-9, support=(0, 10)), 1, 5)
+    assert_allclose(post.std(), 1e-9, rtol=1e-6)
+
+
 def test_many_shots_weigh_each_root_by_its_slope():
     post = tm.posterior(RABI, WIDE, 10**7, 10**9)
     roots = tm.maximum_likelihood(RABI, 1, 100, support=WIDE.support)
     weights = 1 / abs(RABI.slope(roots))
     assert_allclose(post.mean(), weights @ roots / weights.sum(), rtol=1e-6)
     assert_allclose(post.modes(), roots, rtol=1e-12)
-    assert "several peaks (5" in repr(post)
+    assert "several peaks (at 6.34, 7.71" in repr(post)
     with pytest.raises(ValueError, match=r"5 values tie \(6\.3426"):
         post.estimate("mode")
 
@@ -220,6 +226,8 @@ def test_a_posterior_shows_a_picture():
         (lambda: tm.posterior(tm.Rabi(omega=[1, 2]), WIDE, [1, 2, 3], 5), "do not broadcast"),
         (lambda: tm.Uniform(2, 1), "reversed"),
         (lambda: tm.maximum_likelihood(RABI, 1, 2, support=(1, 1)), "empty"),
+        (lambda: tm.Uniform(0, 1e300).mean(), "between 1e-100 and 1e100"),
+        (lambda: tm.Jeffreys(RABI, support=(0, np.inf)), "improper"),
         (lambda: tm.Gaussian(0, 0), "sigma must be positive"),
         (lambda: tm.LogUniform(-1, 1), "low must be"),
         (lambda: tm.posterior(tm.Rabi(b0=0), WIDE, 1, 5), "cannot produce"),

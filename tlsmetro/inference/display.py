@@ -15,12 +15,11 @@ def describe(post: "Posterior") -> str:
     narrowness = max(abs(low), abs(high)) / max(high - low, np.spacing(abs(high)))
     form = f".{3 + int(np.log10(max(narrowness, 1)) + 0.5)}g"
     text = f"Posterior: median {post.median():{form}}, 90% interval [{low:{form}}, {high:{form}}]"
-    peaks = post.peaks(1e-4)
-    if peaks.size > 1:
-        peaks = main if (main := post.peaks()).size > 1 else peaks[: peaks.size * (not main.size)]
+    peaks = post.peaks()
+    peaks = peaks if peaks.size else post.peaks(0)  # so many that none holds a hundredth
     if peaks.size > 1:
         places = ", ".join(f"{peak:{form}}" for peak in peaks[:4]) + ", ..." * (peaks.size > 4)
-        text += f". It has several peaks ({peaks.size}, at {places}), so one number can mislead"
+        text += f". It has several peaks (at {places}), so one number can mislead"
     return text + "."
 
 

@@ -24,6 +24,11 @@ def first_edges(record: Record, support: tuple[float, float], hints: Array) -> A
             f"the support ({low:g}, {high:g}) must lie within the range of the model's unknown, "
             f"({floor:g}, {ceiling:g})"
         )
+    if any(end not in (0, np.inf) and not 1e-100 <= end <= 1e100 for end in map(abs, support)):
+        raise ValueError(
+            "each end of the support must be 0, infinite, or between 1e-100 and 1e100 in size, "
+            f"got ({low:g}, {high:g})"
+        )
     if np.isfinite(high - low):
         inner = low + (high - low) * _SIXTEENTHS
     else:
@@ -57,26 +62,29 @@ def natural_scale(record: Record, support: tuple[float, float]) -> Array:
     return x[[change.argmax() + 1 if change.any() else abs(abs(x) - 1).argmin()]]
 
 
-def check_size(panels: int, record: Record) -> None:
-    rows, settings = record.counts.shape
-    if panels * max(rows / 3, 1) > MAX_PANELS or panels * ORDER * settings > MAX_EVALUATIONS:
-        raise ValueError(
+class TooManyFringes(ValueError):
+    def __str__(self) -> str:
+        return (
             "the click probability has too many fringes on this support: the limit is about "
             "10,000 for one setting, and fewer for a table of outcomes or a very long record. "
             "Use a narrower, finite support or a shorter time"
         )
 
 
+def check_size(panels: int, record: Record) -> None:
+    rows, settings = record.counts.shape
+    if panels * max(rows / 3, 1) > MAX_PANELS or panels * ORDER * settings > MAX_EVALUATIONS:
+        raise TooManyFringes
+
+
 def look_ahead(record: Record, low: Array, high: Array) -> None:
     """Refuse early if p still swings wildly on a sample of the finest panels within the limit."""
     if low.size > 500:
-        sample = np.s_[:: low.size // 16]
-        widths = (high - low)[sample] * low.size / MAX_PANELS
-        p = record.probabilities(
-            Panels(low[sample], low[sample] + np.maximum(widths, np.spacing(abs(low[sample])))).x
-        )[0]
+        starts, widths = (values[:: low.size // 16] for values in (low, high - low))
+        widths = np.maximum(widths * low.size / MAX_PANELS, np.spacing(abs(starts)))
+        p = record.probabilities(Panels(starts, starts + widths).x)[0]
         if (roughness(by_panel(p)) > 1e-3).any(1).mean() > 0.5:
-            check_size(MAX_PANELS + 1, record)
+            raise TooManyFringes
 
 
 def resolved_nodes(record: Record, edges: Array) -> Array:

@@ -51,7 +51,8 @@ class OpaquePrior(Prior):
             near = np.maximum(end - panels.low, panels.high - end) < 1e-6 * abs(end)
             if power < 0 and near.any():
                 exact = np.maximum(self._mass(panels.low[near], panels.high[near]), 1e-300)
-                weights[near] += np.log(exact / (np.exp(weights[near]) @ WEIGHTS))[:, None]
+                shape = weights[near] - weights[near].max(1, keepdims=True)
+                weights[near] = shape + np.log(exact / (np.exp(shape) @ WEIGHTS))[:, None]
         return weights
 
     def _score(self, x: Array) -> Array:

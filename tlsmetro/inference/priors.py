@@ -8,7 +8,7 @@ from .. import _checks
 from .._checks import Array
 from ..models.model import Model
 from .distribution import Prior as Prior
-from .mesh import first_edges, natural_scale, resolved_nodes, turning_points
+from .mesh import TooManyFringes, first_edges, natural_scale, resolved_nodes, turning_points
 from .opaque import OpaquePrior
 from .record import Record, check_model
 
@@ -79,6 +79,8 @@ class Gaussian(Prior):
         self.centre = _checks.single("mean", _checks.real("mean", mean))
         self.sigma = _checks.single("sigma", _checks.positive("sigma", sigma))
         self.support = _checks.interval("support", support, infinite=True)
+        if self.sigma < 1e-14 * abs(self.centre):
+            raise ValueError(f"sigma must be at least 1e-14 of the mean, got {self.sigma:g}")
         self._hints = self.centre + self.sigma * np.array([-32, -16, -9, -5, -2, 2, 5, 9, 16, 32])
         ends = (np.array(self.support) - self.centre) / self.sigma
         far, near = ends if ends[0] < -ends[1] else -ends[::-1]  # mirrored into the left tail
@@ -119,7 +121,16 @@ class Jeffreys(OpaquePrior):
         if high - low == np.inf:
             self._hints = natural_scale(record, self.support)
         middle = self._hints[0] if self._hints.size else (low + high) / 2
-        x = resolved_nodes(record, first_edges(record, self.support, self._hints))
+        edges = first_edges(record, self.support, self._hints)
+        try:
+            x = resolved_nodes(record, edges)
+        except TooManyFringes as error:
+            if high - low < np.inf:
+                raise
+            raise ValueError(
+                "Jeffreys' prior is improper or out of reach on this support, where p oscillates "
+                "without end; give a finite support"
+            ) from error
         self._turns = np.empty(0)
         if record.shots.size == 1:
             self._turns = turns = turning_points(record, x)[0]
@@ -169,7 +180,7 @@ class _Frozen(OpaquePrior):
         if np.ndim(ends[0]) or np.isnan(ends).any():
             raise ValueError(f"prior must have valid, scalar parameters, got {self!r}")
         self.support = _checks.interval("support", ends, infinite=True)
-        quantiles = distribution.ppf([1e-6, 1e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.999, 1 - 1e-6])
+        quantiles = distribution.ppf([1e-4, 5e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 0.9999])
         self._middle, self._spread = quantiles[4], quantiles[5] - quantiles[3]
         self._hints = quantiles[(abs(quantiles) > 1e-30 * self._spread) & np.isfinite(quantiles)]
         low, high = self.support

@@ -47,10 +47,10 @@ def tail_decay(record: Record, prior: Density, edges: Array) -> Array:
     for side, probes in enumerate((edges[[3, 0]], edges[[-4, -1]])):
         if prior.support[side] not in (0, np.inf, -np.inf):
             continue
-        mass = prior._log_density(probes) + np.log(abs(probes))
-        if mass[1] == -np.inf:
+        inner, outer = prior._log_density(probes)
+        if outer == -np.inf:
             continue
-        fall = mass[0] - mass[1]
+        fall = (inner - outer) + np.log(probes[0] / probes[1])
         vanishes = False
         p, q = record.probabilities(probes)
         for times, chance in ((record.counts, p), (record.misses, q)):
