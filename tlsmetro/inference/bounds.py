@@ -1,0 +1,254 @@
+"""Lower bounds on the mean-square error, for any model and any prior."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .distribution import Prior, _Weighted
+from .priors import as_prior
+from .record import check_model
+
+MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
+_TOGETHER = 48  # settings that share one quadrature rule
+
+
+def cramer_rao(model: Model, x: ArrayLike, shots: ArrayLike, quantum: bool = False) -> Any:
+    """The least variance of an unbiased estimator when the truth is x: 1/(N F).
+
+    With `quantum`, F is the QFI and the bound holds for every measurement. It is inf where the
+    shots carry no information. `x`, `shots` and the controls broadcast.
+
+    >>> import tlsmetro as tm
+    >>> round(tm.cramer_rao(tm.Ramsey(t=2), 0.7, shots=100), 9)
+    0.0025
+    """
+    information = (check_model(model).qfi if quantum else model.cfi)(x)
+    return _reciprocal(_total(shots, information))
+
+
+class BayesianInformation(NamedTuple):
+    """The Bayesian CFI, QFI and gap per shot, and the prior's own information I."""
+
+    cfi: Any
+    qfi: Any
+    gap: Any
+    prior: float
+
+
+def bayesian_information(
+    model: Model, prior: Any, shots: ArrayLike | None = None, *, relative: bool = False
+) -> BayesianInformation:
+    """The Fisher information averaged over the prior: Eqs. (26)-(28) of the Rabi paper.
+
+    ``cfi`` is <F> + I/N, ``qfi`` is <F_Q> + I/N and ``gap`` is <F_Q - F>, for each setting.
+    Without `shots` they are the plain averages. A model with no state has None for the last two.
+    ``prior`` is I, the mean square of the prior's score inside its support: whether it makes a
+    bound is for :func:`van_trees` to say. With `relative`, every average is weighted by x^2.
+
+    >>> import tlsmetro as tm
+    >>> info = tm.bayesian_information(tm.Rabi(omega=25, b0=8), tm.Uniform(1.5, 5))
+    >>> round(info.cfi, 6), round(info.qfi, 6), info.prior
+    (0.092729, 0.217137, 0.0)
+    """
+    prior = as_prior(prior)
+    own = _own_information(prior, relative)
+    share = 0.0 if shots is None else _reciprocal(_checks.whole("shots", shots))
+    share = np.where(share, own, 0) * np.where(own, share, 0)  # I/N, with 0/0 = 0
+    _checks.broadcast(controls=check_model(model).shape, shots=np.shape(share))
+    cfi = _mean_information(model, prior, False, relative)
+    if not model.has_state:
+        return BayesianInformation(plain(cfi + share), None, None, own)
+    qfi = _mean_information(model, prior, True, relative)
+    if np.isinf(cfi).any():
+        raise ValueError("the gap does not exist: both averages diverge; use a narrower prior")
+    gap = np.maximum(qfi - cfi, 0) + np.zeros(np.shape(share))
+    return BayesianInformation(plain(cfi + share), plain(qfi + share), plain(gap), own)
+
+
+def van_trees(
+    model: Model, prior: Any, shots: ArrayLike, quantum: bool = False, *, relative: bool = False
+) -> Any:
+    """The van Trees bound on the Bayesian mean-square error of any estimator: 1/(N <F> + I).
+
+    <F> is the CFI, or with `quantum` the QFI, averaged over the prior, and I is the prior's own
+    information. With `relative` it bounds the mean of (estimate/x - 1)^2, and both are weighted
+    by x^2. `shots` broadcasts against the controls. Infinite information gives 0.
+
+    The prior must vanish at its ends. If it nearly does, the bound is multiplied by (1 - m)^2,
+    which keeps it a true bound; m is the probability that lies under the height of the higher
+    end, 2e-5 for a Gaussian cut at 5 sigma. Past m = 0.001 it raises: use :func:`ziv_zakai`.
+
+    >>> import tlsmetro as tm
+    >>> round(tm.van_trees(tm.Ramsey(t=2), tm.Gaussian(1, 0.5), shots=24), 9)
+    0.01
+    """
+    prior = as_prior(prior)
+    if (pedestal := _pedestal(prior)) > MAX_PEDESTAL:
+        raise ValueError(
+            f"the van Trees inequality needs a prior that vanishes at both ends, and {prior!r} "
+            "does not; use tm.ziv_zakai, which holds for any prior"
+        )
+    mean = _mean_information(check_model(model), prior, quantum, relative)
+    mean = np.where(each_setting(model, lambda one: _steps(one, prior)), np.inf, mean)
+    total = _total(shots, mean) + _own_information(prior, relative)
+    return _reciprocal(total / (1 - pedestal) ** 2)
+
+
+def personick(model: Model, prior: Any) -> Any:
+    """The least Bayesian mean-square error of one shot, over all measurements and estimators.
+
+    It is var(x) - tr(<rho> B^2), where <rho> B + B <rho> = 2 <(x - <x>) rho> and <.> averages
+    over the prior. Measuring B attains it. There is one value for each setting.
+
+    >>> import numpy as np, tlsmetro as tm
+    >>> round(tm.personick(tm.Ramsey(t=1), tm.Gaussian(0, 1)), 6)  # 1 - 1/e
+    0.632121
+    """
+    prior = as_prior(prior)
+    variance = prior.var()
+
+    def least(one: Model) -> float:
+        if variance == np.inf:
+            return np.inf
+        x, weights = resolving_nodes(one, prior, quantum=True)
+        states, offsets = one.state(x), x - prior.mean()
+        values, basis = np.linalg.eigh(np.tensordot(weights, states, 1))
+        moment = basis.conj().T @ np.tensordot(weights * offsets, states, 1) @ basis
+        sums = np.maximum(values[:, None] + values, 1e-15)  # <rho> may be pure
+        return max(variance - float((2 * abs(moment) ** 2 / sums).sum()), 0.0)
+
+    return each_setting(check_model(model), least)
+
+
+def plain(values: Any) -> Any:
+    return values if np.ndim(values) else float(values)
+
+
+def _settings(model: Model, shape: tuple[int, ...], index: Any) -> Model:
+    """The model at some of its settings, numbered as if they were flat."""
+    controls = model.controls.items()
+    return model.replace(**{n: np.broadcast_to(v, shape).flat[index] for n, v in controls})
+
+
+def each_setting(model: Model, function: Callable[..., float], *arrays: Array) -> Any:
+    """function(one setting, one entry of each array), over their broadcast shape."""
+    shape = np.broadcast_shapes(model.shape, *(array.shape for array in arrays))
+    values = [
+        function(_settings(model, shape, i), *(np.broadcast_to(a, shape).flat[i] for a in arrays))
+        for i in range(np.prod(shape, dtype=int))
+    ]
+    return plain(np.reshape(values, shape))
+
+
+def bloch_vectors(model: Model, x: Array) -> Array:
+    rho = model.state(x)
+    coherence = 2 * rho[..., 1, 0]
+    return np.stack([coherence.real, coherence.imag, (rho[..., 0, 0] - rho[..., 1, 1]).real], -1)
+
+
+def resolving_nodes(model: Model, prior: Prior, quantum: bool) -> tuple[Array, Array]:
+    """Nodes and prior weights that resolve p or the whole state, and the prior's tails."""
+    centre, spread = prior.mean(), prior.std()
+
+    def guide(x: Array) -> Array:
+        if not quantum:
+            return np.hypot(1, (x - centre) / spread) * (1 + model.probability(x))
+        oblique = [0.43, 0.61, 0.53]  # every rotation of the state shows along it
+        return np.hypot(1, (x - centre) / spread) * (2 + bloch_vectors(model, x) @ oblique)
+
+    return _guided_nodes(model, prior, guide)
+
+
+def _guided_nodes(
+    model: Model, prior: Prior, guide: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """Nodes that resolve the prior times a positive function, with the weights of the prior."""
+    summary = _Weighted(prior, guide)._integral(model)
+    x = prior._open(summary.x)
+    return x, summary.weights()[0] * np.exp(summary.log_total[0]) / guide(x)
+
+
+def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool) -> Any:
+    def information(part: Model, x: Array) -> Array:
+        values = part.qfi(x) if quantum else part.cfi(x)
+        return values * x * x if relative else values
+
+    def alone(one: Model) -> float:
+        return prior.average(lambda x: information(one, x), one)
+
+    def together(part: Model) -> Array:
+        x, weights = prior.nodes()
+        scale = 1 / np.maximum(weights @ information(part, x[:, None]), 1e-100)
+        x, weights = _guided_nodes(part, prior, lambda x: 1 + information(part, x[:, None]) @ scale)
+        return weights @ information(part, x[:, None])
+
+    # An end at zero or infinity may hide a divergence, which only a rule of its own decides.
+    size = np.prod(model.shape, dtype=int)
+    if size < 4 or {0, np.inf, -np.inf} & set(prior.support):
+        return each_setting(model, alone)
+    parts = [
+        _settings(model, model.shape, np.s_[i : i + _TOGETHER]) for i in range(0, size, _TOGETHER)
+    ]
+    return np.concatenate([together(part) for part in parts]).reshape(model.shape)
+
+
+def _own_information(prior: Prior, relative: bool) -> float:
+    """The mean of score^2, or of (x score)^2; inf if the density jumps inside its support."""
+    if not relative:
+        information = prior.fisher_information()
+    elif prior.support[0] < 0:
+        raise ValueError(f"relative=True needs a positive unknown, got the prior {prior!r}")
+    else:
+        powers = prior.end_powers[np.not_equal(prior.support, 0)]
+        sharp = ((powers != 0) & (powers < 1.001)).any() or len(getattr(prior, "_zeros", ()))
+        information = np.inf if sharp else prior.average(lambda x: (x * prior.score(x)) ** 2)
+    if information == np.inf or (prior.end_powers < 0).any():
+        return information
+    # Integration by parts gives 1 here, unless there is a jump that the score does not see.
+    x, weights = prior.nodes()
+    ends = np.nan_to_num(np.subtract(prior.support, x[weights.argmax()]), posinf=0, neginf=0)
+    one = np.diff(ends * _end_heights(prior))[0] - weights @ (
+        (x - x[weights.argmax()]) * prior.score(x)
+    )
+    return information if abs(one - 1) < 1e-3 else np.inf
+
+
+def _end_heights(prior: Prior) -> Array:
+    heights = prior.pdf(np.nextafter(prior.support, prior.support[::-1]).clip(-1e100, 1e100))
+    return np.where((prior.end_powers > 0) | np.isinf(prior.support), 0, heights)
+
+
+def _pedestal(prior: Prior) -> float:
+    """The probability under the height of the higher end. Above it, the density does vanish."""
+    prior._require_proper()
+    if (prior.end_powers < 0).any():
+        return 1.0
+    height = _end_heights(prior).max()
+    return height and prior.average(lambda x: height / np.maximum(prior.pdf(x), height))
+
+
+def _steps(model: Model, prior: Prior) -> bool:
+    """Whether p jumps: that is infinite information, which the derivative does not show."""
+    x = model.landmarks(*prior.support)[:, None]
+    gap = np.maximum(1e-12 * np.diff(prior.quantile([0.25, 0.75])), 8 * np.spacing(abs(x)))
+    x = prior._open(x + gap * [-1, 1])
+    change, smooth = abs(np.diff(model.probability(x))), 4 * gap * abs(model.slope(x))
+    return bool((change > smooth.max(1, keepdims=True) + 1e-7).any())
+
+
+def _total(shots: ArrayLike, information: Any) -> Any:
+    """The information in all the shots: none in no shots, even if one has infinitely much."""
+    shots = _checks.whole("shots", shots)
+    _checks.broadcast(shots=shots.shape, x_and_controls=np.shape(information))
+    with np.errstate(over="ignore"):
+        return shots * np.where(shots > 0, information, 0)
+
+
+def _reciprocal(values: Any) -> Any:
+    with np.errstate(divide="ignore", over="ignore"):
+        return plain(1 / np.asarray(values))
