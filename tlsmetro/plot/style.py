@@ -1,0 +1,173 @@
+"""The look of every figure, and how one is shown. Nothing here changes ``rcParams``."""
+
+import base64
+import functools
+import html
+import io
+import math
+from typing import Any
+
+import numpy as np
+from cycler import cycler
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from .._checks import interval, non_negative, single
+
+__all__ = ["COLOURS", "GUIDE", "STYLES", "ceiling", "heatmap", "legend", "show", "subplots"]
+
+#: Okabe and Ito's palette for colour-blind readers: blue, vermilion, green, purple, orange, black.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#000000")
+_DASHES = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (8, 3)))
+CYCLE = cycler(color=COLOURS, linestyle=_DASHES, linewidth=[1.8] * 6)
+#: Keywords for the first, second, ... curve: each has its own colour and its own dashes.
+STYLES: tuple[dict[str, Any], ...] = tuple(CYCLE)
+#: Keywords for a thin grey reference line.
+GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.2}
+
+
+def subplots(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes in the course's style, on white so that it reads in any theme.
+
+    `size` is in inches, and `options` go to ``Figure.subplots``.
+
+    >>> import tlsmetro as tm
+    >>> figure, (left, right) = tm.plot.subplots(1, 2)
+    """
+    size = size or (6.0 if columns == 1 else 8.0, 0.8 + 2.5 * rows)
+    figure = Figure(size, dpi=100, facecolor="white", layout="constrained")
+    FigureCanvasAgg(figure)
+    axes = figure.subplots(rows, columns, **options)
+    for ax in figure.axes:
+        ax.set_prop_cycle(CYCLE)
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def legend(ax: Axes, **options: Any) -> Legend | None:
+    """A legend of the labelled artists, by default above the axes, where it hides no data.
+
+    `options` go to ``Axes.legend``. A legend is slow to build, so an identical one is reused.
+    """
+    handles, labels = ax.get_legend_handles_labels()
+    if not handles:
+        return None
+    if "loc" not in options:
+        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1}
+        options = above | {"frameon": False, "ncols": 2 if len(labels) == 4 else 3} | options
+    key = repr((labels, [_look(handle) for handle in handles], options))
+    built = vars(ax).setdefault("_built_legends", {})
+    if key not in built:
+        if len(built) >= 16:
+            built.clear()
+        built[key] = ax.legend(**{"fontsize": 9, "columnspacing": 1.2} | options)
+    ax.legend_ = built[key]
+    return built[key]
+
+
+def _look(handle: Any) -> tuple[Any, ...]:
+    if isinstance(handle, Line2D):
+        return handle.get_color(), handle.get_linestyle(), handle.get_marker()
+    return type(handle), getattr(handle, "get_facecolor", tuple)()
+
+
+def ceiling(value: float) -> float:
+    """The least of 1, 2 or 5 times a power of ten that reaches `value`: a steady axis limit.
+
+    >>> import tlsmetro as tm
+    >>> tm.plot.ceiling(0.37), tm.plot.ceiling(120)
+    (0.5, 200.0)
+    """
+    value = max(single("value", non_negative("value", value)) or 1.0, 1e-200)
+    decade = 10.0 ** math.floor(math.log10(value))
+    return next(step * decade for step in (1, 2, 5, 10) if step * decade >= value)
+
+
+_colour_map = functools.cache(colormaps.get_cmap)
+
+
+class _Map(AxesImage):
+    """An image that fills linear axes is coloured first and then enlarged, which is quicker."""
+
+    def make_image(self, renderer: Any, magnification: float = 1.0, unsampled: bool = False) -> Any:
+        ax: Any = self.axes
+        fills = (*ax.get_xlim(), *ax.get_ylim()) == tuple(self.get_extent())
+        if unsampled or not fills or not ax.transData.is_affine:
+            return super().make_image(renderer, magnification, unsampled)
+        left, bottom, right, top = np.round(ax.bbox.extents * magnification).astype(int).tolist()
+        colours = self.to_rgba(np.ma.asarray(self.get_array()), bytes=True)
+        picture = Image.fromarray(colours).resize(
+            (right - left, top - bottom), Image.Resampling.NEAREST
+        )
+        return np.array(picture), left / magnification, bottom / magnification, Affine2D()
+
+
+def heatmap(
+    ax: Axes, x: ArrayLike, y: ArrayLike, values: ArrayLike, *, cmap: Any = "viridis", **scale: Any
+) -> AxesImage:
+    """Colour ``values[j, i]`` at ``(x[i], y[j])``, for evenly spaced, ascending `x` and `y`.
+
+    `scale` is ``vmin`` and ``vmax``, or a ``norm``. Returns the image, for a colour bar.
+
+    >>> import tlsmetro as tm
+    >>> figure, ax = tm.plot.subplots()
+    >>> tm.plot.heatmap(ax, [0, 1], [0, 2], [[0, 1], [2, 3]], vmin=0, vmax=3).get_extent()
+    [-0.5, 1.5, -1.0, 3.0]
+    """
+    shape = (np.size(y), np.size(x))
+    if np.shape(values) != shape:
+        raise ValueError(
+            f"values must have shape {shape}, a row for each y, got {np.shape(values)}"
+        )
+    edges: list[float] = []
+    for name, centres in (("x", np.ravel(x)), ("y", np.ravel(y))):
+        low, high = interval(name, centres[[0, -1]])
+        step = (high - low) / (centres.size - 1)
+        if np.abs(np.diff(centres) - step).max() > 0.01 * step:
+            raise ValueError(f"{name} must be evenly spaced; Axes.pcolormesh takes uneven steps")
+        edges += [low - step / 2, high + step / 2]
+    cmap = _colour_map(cmap) if isinstance(cmap, str) else cmap
+    image = _Map(ax, cmap=cmap, norm=scale.pop("norm", None), origin="lower")
+    image.set(data=values, extent=edges, interpolation="nearest", clip_path=ax.patch)
+    image.set_clim(**scale)
+    image.autoscale_None()
+    ax.set_xlim(edges[0], edges[1])
+    ax.set_ylim(edges[2], edges[3])
+    return ax.add_image(image)
+
+
+def bundle(pixels: Image.Image, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A picture as a notebook output: its data and its metadata."""
+    if not isinstance(alt, str) or not alt.strip():
+        raise ValueError(f"alt must be a sentence that describes the figure, got {alt!r}")
+    file = io.BytesIO()
+    pixels.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
+    png = base64.b64encode(file.getvalue()).decode()
+    # JupyterLab gives an image/png output no alternative text, so HTML carries the picture too.
+    tag = f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{png}">'
+    data = {"image/png": png, "text/html": tag, "text/plain": f"<Figure: {alt}>"}
+    return data, {"image/png": {"alt": alt}}
+
+
+def show(figure: Figure, alt: str) -> None:
+    """Show `figure` in a notebook, with `alt` as its text for readers who cannot see it."""
+    from IPython.display import display
+
+    file = io.BytesIO()
+    figure.savefig(file, format="png", facecolor="white", pil_kwargs={"compress_level": 0})
+    data, metadata = bundle(Image.open(file), alt)
+    display(data, metadata=metadata, raw=True)
+    if figure.canvas.manager is not None:  # pyplot would show its own figure a second time
+        from matplotlib import pyplot
+
+        pyplot.close(figure)
