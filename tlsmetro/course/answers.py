@@ -76,7 +76,8 @@ class Formulas:
         self.domain, self.where = domain or {}, where or {}
         self.expected = expected.subs(self.where)
         known = [*expected.free_symbols, *self.expected.free_symbols, *self.where, *self.domain]
-        self.symbols = {str(symbol): symbol for symbol in known}
+        self.symbols = {str(symbol).replace("_", ""): symbol for symbol in known}
+        self.symbols |= {str(symbol): symbol for symbol in known}
 
     def read(self, answer: Any) -> Any:
         shape = getattr(self.expected, "shape", None)
@@ -102,13 +103,16 @@ class Formulas:
         return formula.xreplace(ours | exact).subs(self.where).doit()
 
     def same(self, answer: Any, other: Any, factor: Any = 1) -> bool:
-        other = factor * sp.sympify(other).subs(self.where)
+        return self.status(answer, factor * sp.sympify(other)) in ("proved", "numerical")
+
+    def status(self, answer: Any, other: Any) -> str:
+        other = other.subs(self.where)
         present = answer.free_symbols | other.free_symbols
         domain = {symbol: ends for symbol, ends in self.domain.items() if symbol in present}
         try:
-            return bool(tm.verify(answer, other, domain=domain))
+            return tm.verify(answer, other, domain=domain).status
         except (TypeError, ValueError):
-            return False
+            return "false"
 
     def remark(self, answer: Any) -> str:
         for symbols, text in [
@@ -117,6 +121,8 @@ class Formulas:
         ]:
             if symbols:
                 return f"The result {text} `{', '.join(sorted(map(str, symbols)))}`."
+        if self.status(answer, self.expected) == "undecided":
+            return "This form could not be compared. Simplify it, and look for a division by zero."
         return "That is not equivalent to the result. Try it in a simple special case."
 
 
