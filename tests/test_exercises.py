@@ -80,7 +80,7 @@ def test_equivalent_forms_pass(answer, expected):
         (x > 1, x, "SymPy expression"),
         (sp.nan, x, "should depend"),
         (sp.Function("f")(x), x, "not equivalent"),
-        (x * sp.zoo, x, "could not be compared"),
+        (x + sp.zoo, x, "could not be compared"),
         (x, sp.diag(x, 1), "2 × 2"),
         (sp.diag(x, 1), x, "SymPy expression"),
     ],
