@@ -1,0 +1,150 @@
+"""Explorers of the posterior and of the Bayes risk."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .. import plot
+from ..inference.banded import bayes_mean_square_error, fine_rule
+from ..inference.bounds import van_trees
+from ..inference.outcomes import outcomes
+from ..inference.posterior import posterior as infer
+from ..inference.priors import Gaussian, Jeffreys, Prior, Uniform, as_prior
+from ..inference.ziv_zakai import Pairs
+from ..models.model import Model
+from .canvas import Explorer
+from .controls import button, choice, log_integer, toggle
+from .frequentist import Support, listed, problem, truth_slider
+
+_MOST_SHOTS = 100_000
+_RISK_SHOTS = np.array([1, 3, 10, 30, 100])
+
+
+def _problem(model: Any, prior: Any, support: Any, usual: Support) -> tuple[Any, ...]:
+    """As `problem`, with the priors on offer: the one given, or three on the support."""
+    priors: dict[str, Callable[[Model], Prior]]
+    if prior is not None:
+        prior = as_prior(prior)
+        if support is None:
+            support = np.where(
+                np.isinf(prior.support), prior.quantile([1e-3, 0.999]), prior.support
+            )
+        return *problem(model, support, usual), {"as given": lambda _: prior}
+    model, (low, high), sliders = problem(model, support, usual)
+    flat, bell = Uniform(low, high), Gaussian((low + high) / 2, (high - low) / 10, (low, high))
+    priors = {"uniform": lambda _: flat, "Gaussian": lambda _: bell}
+    priors["Jeffreys"] = lambda model: Jeffreys(model, (low, high))
+    return model, (low, high), sliders, priors
+
+
+def posterior(
+    model: Model | None = None, prior: Any = None, support: Support | None = None
+) -> Explorer:
+    """From prior to posterior as simulated shots arrive, beside the Gaussian that it may become.
+
+    Give a `prior`, or a `support` on which to choose a uniform, Gaussian or Jeffreys one.
+    """
+    model, (low, high), sliders, priors = _problem(model, prior, support, (0.1, 20))
+    z = np.linspace(-5, 5, 201)
+
+    @lru_cache(maxsize=1)
+    def stream(run: int) -> Any:
+        return np.random.default_rng(run).random(_MOST_SHOTS)  # more shots extend the same run
+
+    def setup(axes: Any) -> None:
+        axes[0].set_ylim(0, 1.05)
+        axes[1].set(xlim=(-5, 5), ylim=(0, 0.6), ylabel="probability density")
+        axes[1].set_xlabel("distance from the truth, in units of 1/√(NF)")
+
+    def draw(axes: Any, model: Model, prior: str, truth: float, shots: int, run: int) -> Any:
+        p, slope, information = model.probability(truth), model.slope(truth), model.cfi(truth)
+        counts = int((stream(run)[:shots] < p).sum())
+        post = infer(model, priors[prior](model), counts, shots)
+        plot.posterior(axes[0], post, (low, high), prior=True, scaled=True)
+        axes[0].axvline(truth, label="truth", color=plot.COLOURS[1], linestyle=":")
+        note = "The shots are simulated."
+        if shots * information * slope**2 > 0:
+            unit = (shots * information) ** -0.5
+            bell = (
+                np.exp(-((z - (counts / shots - p) / slope / unit) ** 2) / 2) / (2 * np.pi) ** 0.5
+            )
+            axes[1].plot(z, unit * post.pdf(truth + unit * z).clip(max=1 / unit), label="posterior")
+            axes[1].plot(z, bell, label="Gaussian limit", **plot.STYLES[2])
+        else:
+            note += " They carry no information at the truth, so there is no Gaussian limit."
+        for ax in axes:
+            plot.legend(ax)
+        return {
+            "clicks": f"{counts} of {shots}",
+            "posterior mean": listed([post.mean()], (high - low) / 10),
+            "posterior s.d.": float(f"{post.std():.3g}"),
+            "1/√(NF)": float(f"{(shots * information) ** -0.5:.3g}")
+            if shots * information
+            else np.inf,
+            "note": note,
+        }
+
+    controls = {
+        "truth": truth_slider(low, high, 0.15),
+        "shots": log_integer("shots N", 8, 0, _MOST_SHOTS),
+        "prior": choice("prior", list(priors)),
+        "run": button("New experiment"),
+    }
+    alt = (
+        "Left: the prior and the posterior after a few simulated shots, with the true value. "
+        "Right: the posterior near the truth, beside the Gaussian that it should approach."
+    )
+    options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
+    return Explorer(draw, controls, panels=(1, 2), **options)
+
+
+def _exact_risks(model: Model, prior: Prior) -> list[float]:
+    """The nodes that serve the most shots serve fewer too."""
+    if (rule := fine_rule(model, prior, _RISK_SHOTS[-1])) is None:
+        return [outcomes(model, prior, shots).risk("mean") for shots in _RISK_SHOTS]
+    x, weights = rule()
+    return [bayes_mean_square_error(model, x, weights, shots) for shots in _RISK_SHOTS]
+
+
+def risk(model: Model | None = None, prior: Any = None, support: Support | None = None) -> Explorer:
+    """The exact Bayesian mean-square error against the shots, with the bounds beneath it.
+
+    Give a `prior`, or a `support` on which to choose a Gaussian or a uniform one. To keep up with
+    the sliders, the Ziv-Zakai bound takes one coarse pass, which is good to about 1%.
+    """
+    model, _, sliders, priors = _problem(model, prior, support, (0.1, 20))
+    names = sorted(set(priors) - {"Jeffreys"})
+    if priors[names[0]](model).var() == np.inf:
+        raise ValueError("the risk is infinite, as the prior's variance is; use a finite support")
+
+    def setup(ax: Any) -> None:
+        ax.set(xscale="log", yscale="log", xlim=(1, _RISK_SHOTS[-1]), ylim=(0.01, 1.2))
+
+    def draw(ax: Any, model: Model, prior: str, quantum: bool = False) -> dict[str, Any]:
+        belief, kind = priors[prior](model), "quantum " * quantum
+        pairs, note = Pairs(model, belief, quantum), ""
+        curves = {
+            "exact risk": _exact_risks(model, belief),
+            f"{kind}Ziv–Zakai": [pairs.integral(n, 0.3)[0] for n in _RISK_SHOTS],
+        }
+        try:
+            curves[f"{kind}van Trees"] = van_trees(model, belief, _RISK_SHOTS, quantum)
+        except ValueError:
+            note = " Van Trees' inequality does not hold: this prior does not vanish at its ends."
+        shares = {label: np.divide(values, belief.var()) for label, values in curves.items()}
+        plot.risk_curves(ax, _RISK_SHOTS, shares)
+        ax.set_ylabel("mean-square error / prior variance")
+        plot.legend(ax)
+        readout = {label: f"{values[-1]:.2g}" for label, values in curves.items()}
+        return readout | {"note": f"Mean-square errors at N = {_RISK_SHOTS[-1]}.{note}"}
+
+    controls = {"prior": choice("prior", names)}
+    if model.has_state:
+        controls["quantum"] = toggle("quantum bounds")
+    alt = (
+        "The Bayesian mean-square error falls with the shots, and its lower bounds run beneath it."
+    )
+    options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
+    return Explorer(draw, controls, size=(7, 3.6), **options)

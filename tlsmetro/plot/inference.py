@@ -1,0 +1,161 @@
+"""Likelihoods, posteriors, sampling distributions and risks, for any model."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ..inference.bounds import van_trees
+from ..inference.frequentist import log_likelihood, maximum_likelihood
+from ..inference.outcomes import Outcomes, outcomes
+from ..inference.posterior import Posterior
+from ..inference.record import TINY, log_choose
+from ..inference.ziv_zakai import ziv_zakai
+from ..models.model import Model
+from .style import COLOURS, GUIDE, STYLES
+
+__all__ = ["likelihood", "posterior", "risk", "risk_curves", "sampling_distribution"]
+
+
+def inner_points(low: float, high: float, scale: str = "linear") -> Array:
+    """Even steps along an axis, short of its ends, where a model may be undefined."""
+    return (np.geomspace if scale == "log" else np.linspace)(low, high, 1201)[1::2]
+
+
+def likelihood(
+    ax: Axes, model: Model, counts: ArrayLike, shots: ArrayLike, support: tuple[float, float]
+) -> Array:
+    """The likelihood over its maximum, with every maximum-likelihood estimate, which it returns.
+
+    >>> import tlsmetro as tm
+    >>> figure, ax = tm.plot.subplots()
+    >>> tm.plot.likelihood(ax, tm.Rabi(), counts=4, shots=8, support=(-5, 5)).round(3)
+    array([-0.935,  2.935])
+    """
+    low, high = _checks.interval("support", support)
+    estimates = maximum_likelihood(model, counts, shots, support)
+    x = inner_points(low, high, ax.get_xscale())
+    tops = estimates.clip(*np.nextafter((low, high), (high, low)))
+    flanks = (high - low) * np.outer([-1, 1], np.geomspace(1e-5, 4e-3, 8)).ravel()
+    x = np.unique(np.r_[x, tops, (tops[:50, None] + flanks).ravel().clip(x[0], x[-1])])
+    heights = log_likelihood(model, x, counts, shots)
+    ax.plot(x, np.exp(heights - heights.max()), label="likelihood", **STYLES[0])
+    marks: dict[str, Any] = {"color": COLOURS[1], "clip_on": False, "label": "maximum likelihood"}
+    ax.plot(estimates, np.ones(estimates.size), "o", **marks)
+    ax.set(xlim=(low, high), ylim=(0, 1.08), xlabel=model.label, ylabel="relative likelihood")
+    return estimates
+
+
+def posterior(
+    ax: Axes,
+    post: Posterior,
+    limits: tuple[float, float] | None = None,
+    *,
+    level: float | None = None,
+    prior: bool = False,
+    scaled: bool = False,
+    **style: Any,
+) -> tuple[Array, Array]:
+    """The posterior density, with every peak however narrow. Returns the points drawn.
+
+    `limits` default to the central 99.8% of the probability. `level` shades that equal-tailed
+    credible interval, `prior` adds the prior as a dashed curve, `scaled` gives each curve
+    the height 1, and `style` goes to ``Axes.plot``.
+
+    >>> import tlsmetro as tm
+    >>> figure, ax = tm.plot.subplots()
+    >>> post = tm.posterior(tm.Rabi(), tm.Uniform(1.5, 5), counts=4, shots=8)
+    >>> x, density = tm.plot.posterior(ax, post, level=0.9, prior=True)
+    """
+    low, high = _checks.interval("limits", limits or post.quantile([0.001, 0.999]))
+    ends = () if level is None else post.interval(level)
+    x = np.unique(np.r_[inner_points(low, high, ax.get_xscale()), post.nodes()[0], ends])
+    x = x[(x > low) & (x < high)]
+
+    def curve(pdf: Any) -> Array:
+        values = pdf(x)
+        regular = (post.prior.end_powers >= 0).all() | (abs((x - low) / (high - low) - 0.5) < 0.495)
+        return values / (values[regular].max() or 1) if scaled else values  # a pole is no peak
+
+    density = curve(post.pdf)
+    style.setdefault("label", "posterior")
+    (line,) = ax.plot(x, density, **style)
+    if ends:
+        inside = (x >= ends[0]) & (x <= ends[1])
+        shade: dict[str, Any] = {"color": line.get_color(), "alpha": 0.2, "linewidth": 0}
+        ax.fill(np.r_[ends[0], x[inside], ends[1]], np.r_[0, density[inside], 0], **shade)
+    if prior:
+        ax.plot(
+            x, curve(post.prior.pdf), color="0.35", linestyle="--", linewidth=1.2, label="prior"
+        )
+    ax.set(xlim=(low, high), xlabel=post.model.label)
+    ax.set_ylabel("density over its peak" if scaled else "probability density")
+    return x, density
+
+
+def sampling_distribution(
+    ax: Axes, table: Outcomes, name: str, x: float, *, scaled: bool = False
+) -> tuple[Array, Array]:
+    """Each value that the estimator `name` can take, and its probability when the truth is x.
+
+    Returns both. Counts that give the same estimate share one stem; with `scaled`, the tallest
+    has the height 1.
+
+    >>> import tlsmetro as tm
+    >>> figure, ax = tm.plot.subplots()
+    >>> table = tm.outcomes(tm.Rabi(), tm.Uniform(1.5, 5), shots=8)
+    >>> values, chances = tm.plot.sampling_distribution(ax, table, "mode", 3.0)
+    >>> print(values[0], chances[0].round(3))
+    1.5 0.129
+    """
+    x = _checks.single("x", _checks.real("x", x))
+    click, miss = np.log(np.maximum(table.model.probabilities(x), TINY))
+    k, n = table.counts, table.shots
+    values, which = np.unique(table.estimate(name), return_inverse=True)
+    chances: Any = np.bincount(which, np.exp(log_choose(n, k) + k * click + (n - k) * miss))
+    seen = (chances > 1e-4 * chances.max()) & np.isfinite(values)
+    stems = np.outer(chances[seen] / (chances.max() if scaled else 1), [0, 1, np.nan]).ravel()
+    ax.plot(values[seen].repeat(3), stems, label="estimates", **STYLES[0])
+    ax.axvline(x, label="truth", **GUIDE)
+    ax.set_xlabel(f"estimate of {table.model.label}")
+    ax.set_ylabel("probability over its peak" if scaled else "probability")
+    return values, chances
+
+
+def risk_curves(ax: Axes, shots: ArrayLike, curves: Mapping[str, ArrayLike]) -> None:
+    """Mean-square errors against the shots, by label, on logarithmic axes. Zeros are left out."""
+    if (ax.get_xscale(), ax.get_yscale()) != ("log", "log"):
+        ax.set(xscale="log", yscale="log")
+    for i, (label, values) in enumerate(curves.items()):
+        shown = np.where(np.greater(values, 0) & np.isfinite(values), values, np.nan)
+        ax.plot(shots, shown, label=label, **STYLES[i % len(STYLES)])
+    ax.set(xlabel="shots N", ylabel="Bayesian mean-square error")
+
+
+def risk(
+    ax: Axes, model: Model, prior: Any, shots: ArrayLike, quantum: bool = False
+) -> dict[str, Array]:
+    """The least Bayesian mean-square error against `shots`, with its bounds. Returns the curves.
+
+    Van Trees' bound is drawn only if it holds for the prior. `quantum` adds the quantum bounds.
+
+    >>> import tlsmetro as tm
+    >>> figure, ax = tm.plot.subplots()
+    >>> list(tm.plot.risk(ax, tm.Rabi(), tm.Uniform(1.5, 5), [1, 10, 100]))
+    ['exact risk', 'Ziv–Zakai']
+    """
+    shots = _checks.positive("shots", _checks.whole("shots", shots)).ravel()
+    curves = {"exact risk": np.array([outcomes(model, prior, int(n)).risk("mean") for n in shots])}
+    if np.isinf(curves["exact risk"]).all():
+        raise ValueError("the risk is infinite, as the prior's variance is; use a finite support")
+    for kind in ("", "quantum ")[: 1 + quantum]:
+        curves[f"{kind}Ziv–Zakai"] = ziv_zakai(model, prior, shots, bool(kind))
+        with suppress(ValueError):
+            curves[f"{kind}van Trees"] = van_trees(model, prior, shots, bool(kind))
+    risk_curves(ax, shots, curves)
+    return curves
