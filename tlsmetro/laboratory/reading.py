@@ -49,7 +49,7 @@ class Counts:
         distinct, group = np.unique(keys, return_inverse=True)
         new = np.diff(distinct, prepend=-np.inf) > 1e-15 * np.abs(distinct)  # 0.1 + 0.2 is 0.3
         group = (np.cumsum(new) - 1)[group]
-        counts, shots = np.bincount(group, self.counts), np.bincount(group, self.shots)
+        counts, shots = (np.bincount(group, v).astype(float) for v in (self.counts, self.shots))
         settings = None if self.settings is None else distinct[new]
         return replace(self, settings=settings, counts=counts, shots=shots)
 

@@ -1,0 +1,294 @@
+"""Fits of simulated data, whose truth comes from formulas written here and not from the package."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import constants, optimize, special
+
+import tlsmetro as tm
+from tlsmetro.cli import main
+
+DELAYS, CLICKS = np.arange(0, 800, 100), np.array([100, 90, 65, 35, 10, 0, 10, 35])
+EIGHT = {"delay_ns": DELAYS, "counts": CLICKS, "shots": 100}
+TIMES, DRIVES = np.linspace(0.05, 3, 50), np.linspace(4970, 5030, 41)
+
+
+def fringe(t, f=1.7, phase=2.0, offset=0.46, contrast=0.85, rate=0.25):
+    return offset - contrast / 2 * np.exp(-rate * t) * np.cos(2 * np.pi * f * t + phase)
+
+
+def line(f, centre=5003.0, area=np.pi, low=0.04, high=0.9):
+    q2 = 1 + ((f - centre) / 8) ** 2
+    return low + (high - low) * np.sin(area * np.sqrt(q2) / 2) ** 2 / q2
+
+
+def counts(name, x, p, shots=200, rng=0, jitter=0):
+    rng = np.random.default_rng(rng)
+    p = np.clip(p + jitter * rng.normal(size=len(x)), 0, 1)
+    return {name: x, "counts": rng.binomial(shots, p), "shots": shots}
+
+
+def thermal(clicks, shots, **options):
+    return tm.fit("thermal", {"counts": clicks, "shots": shots}, frequency="5GHz", **options)
+
+
+@pytest.mark.parametrize("clicks", [CLICKS, 100 - CLICKS])
+def test_rows_at_0_and_100_percent_in_either_polarity(clicks):
+    result = tm.fit("ramsey", EIGHT | {"counts": clicks})
+    assert result.estimate == pytest.approx(1e6, rel=0.005)
+    assert result.interval[0] < 1e6 < result.interval[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"drive": "5.001GHz"}, [5.000e9, 5.002e9]),
+        ({"range": (0, "10MHz")}, [1e6, 9e6]),
+        ({"range": (0, 50e6)}, [f * 1e6 for f in (1, 9, 11, 19, 21, 29, 31, 39, 41, 49)]),
+        ({"range": ("5MHz", "10MHz")}, [9e6]),
+        ({"drive": 5.001e9, "range": ("4.997GHz", "5.0015GHz")}, [5.000e9]),
+        ({"drive": 5.001e9, "range": (0, 10e6)}, [4.992e9, 5.000e9, 5.002e9, 5.010e9]),
+    ],
+)
+def test_every_candidate_is_reported(options, expected):
+    result = tm.fit("ramsey", EIGHT, **options)
+    assert result.candidates == pytest.approx(expected, abs=5e3)
+    if len(expected) > 1:
+        assert (result.status, result.estimate, result.interval) == ("ambiguous", None, None)
+    else:
+        assert result.interval[0] < result.estimate == result.candidates[0] < result.interval[1]
+
+
+def test_uneven_delays_remove_the_alias():
+    t = np.random.default_rng(1).uniform(0, 3, 25)
+    result = tm.fit("ramsey", counts("delay_us", t, fringe(t, f=9)), range=(0, "30MHz"))
+    assert result.estimate == pytest.approx(9e6, abs=3 * result.error)
+
+
+def test_exact_data_give_back_every_parameter():
+    t, shots = TIMES - TIMES[0], 10**9
+    result = tm.fit("ramsey", {"delay_us": t, "probability": fringe(t), "shots": shots})
+    assert result.estimate == pytest.approx(1.7e6, rel=1e-6)
+    expected = {"contrast": 0.85, "offset": 0.46, "phase": 2.0, "decay_time": 4e-6}
+    assert result.nuisance == pytest.approx(expected, rel=1e-4)
+    result = tm.fit("rabi", {"drive_MHz": DRIVES, "probability": line(DRIVES), "shots": shots})
+    assert result.estimate == pytest.approx(5003e6, abs=10)
+    expected = {"contrast": 0.86, "offset": 0.04, "rabi_frequency": 8e6, "pulse_length": 62.5e-9}
+    assert result.nuisance == pytest.approx(expected | {"coherence": 1}, rel=1e-3)
+
+
+def test_estimate_and_error_agree_with_a_general_optimiser():
+    data = counts("delay_us", TIMES, fringe(TIMES), 1000)
+    k = data["counts"]
+
+    def model(v):
+        return v[2] + (fringe(TIMES, *v[:5]) - v[2]) * np.exp(-v[5] * TIMES**2)
+
+    def cost(v):
+        return np.sum(special.rel_entr([k, 1000 - k], [1000 * model(v), 1000 * (1 - model(v))]))
+
+    bounds = [(1.6, 1.8), (1, 3), (0.45, 0.5), (0.7, 0.89), (0, 1), (0, 1)]
+    best = optimize.minimize(cost, [1.7, 2, 0.46, 0.85, 0.25, 0], bounds=bounds, tol=1e-13)
+    slopes = optimize.approx_fprime(best.x, model)
+    fisher = slopes.T * 1000 / (model(best.x) * (1 - model(best.x))) @ slopes
+    result = tm.fit("ramsey", data)
+    assert result.estimate == pytest.approx(best.x[0] * 1e6, abs=0.03 * result.error)
+    assert result.scatter.deviance == pytest.approx(2 * best.fun, abs=0.01)
+    drawn = tm.plot.fit_figure(result).axes[1].lines[-1].get_ydata()
+    assert np.sum(drawn**2) == pytest.approx(2 * best.fun, abs=0.01)
+    expected = np.linalg.inv(fisher)[0, 0] ** 0.5 * 1e6 * result.scatter.widening
+    assert result.error == pytest.approx(expected, rel=0.02)
+
+
+def test_order_repeats_and_single_shots_change_nothing():
+    rng = np.random.default_rng(2)
+    t = rng.permutation(np.repeat(TIMES, 60))
+    clicks = rng.binomial(1, fringe(t))
+    sums = [clicks[t == time].sum() for time in TIMES]
+    single = tm.fit("ramsey", {"delay_us": t, "outcome": clicks})
+    summed = tm.fit("ramsey", {"delay_us": TIMES, "counts": sums, "shots": 60})
+    assert single.as_dict() == summed.as_dict()
+    twice = {"delay_us": np.tile(TIMES, 2), "counts": np.tile(sums, 2), "shots": 60}
+    assert tm.fit("ramsey", twice).estimate == pytest.approx(summed.estimate, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "p",
+    [
+        line(DRIVES, low=0.8, high=0.2),
+        line(DRIVES, area=2 * np.pi),
+        line(DRIVES, area=np.pi / 2),
+        0.05 + 0.4 / (1 + ((DRIVES - 5003) / 4) ** 2),
+    ],
+    ids=["dip", "split", "half", "lorentzian"],
+)
+def test_line_shapes(p):
+    result = tm.fit("rabi", counts("drive_MHz", DRIVES, p, 500))
+    assert result.estimate == pytest.approx(5003e6, abs=3 * result.error)
+    assert result.deviance_per_dof < 1.8
+
+
+def test_a_range_picks_the_weaker_of_two_lines():
+    f = np.linspace(4850, 5050, 201)
+    data = counts("drive_MHz", f, line(f) + line(f, 4900, low=0, high=0.4))
+    result = tm.fit("rabi", data, range=("4.87GHz", "4.93GHz"))
+    assert result.estimate == pytest.approx(4900e6, abs=3 * result.error)
+
+
+def test_a_poor_first_fit_is_searched_again():
+    f = np.linspace(4970, 5030, 121)
+    result = tm.fit("rabi", counts("drive_MHz", f, line(f, 4976, 4.15 * np.pi), 2000))
+    assert result.deviance_per_dof < 1.4
+
+
+def test_scatter_widens_the_error():
+    clean = tm.fit("ramsey", counts("delay_us", TIMES, fringe(TIMES), 2000))
+    rough = tm.fit("ramsey", counts("delay_us", TIMES, fringe(TIMES), 2000, jitter=0.03))
+    assert rough.error / clean.error == pytest.approx(rough.deviance_per_dof**0.5, rel=0.2)
+    assert rough.deviance_per_dof > 5
+    assert "a poor fit, so the error is widened" in str(rough)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "reason"),
+    [
+        ("ramsey", EIGHT | {"counts": 50}, "No fringe"),
+        ("ramsey", EIGHT | {"counts": 0}, "No fringe"),
+        ("rabi", {"drive_MHz": DRIVES, "counts": 9, "shots": 9}, "No line"),
+        ("ramsey", counts("delay_us", TIMES, 0.1 + 0.8 * np.exp(-TIMES)), "decay or drift"),
+        ("ramsey", counts("delay_us", TIMES, 0.3 + 0.1 * TIMES), "decay or drift"),
+        ("rabi", counts("drive_MHz", DRIVES, 0.1 + 0.6 * (DRIVES == 5000)), "single point"),
+        ("rabi", counts("drive_MHz", DRIVES, 0.2 + (DRIVES - 4970) / 200), "edge"),
+    ],
+)
+def test_no_frequency_without_a_signal(kind, data, reason):
+    result = tm.fit(kind, data)
+    assert (result.status, result.estimate, result.candidates) == ("undetermined", None, ())
+    assert reason in result.notes[0]
+
+
+def test_noise_raises_few_false_alarms():
+    scans = [("ramsey", "delay_us", TIMES), ("rabi", "drive_MHz", DRIVES)]
+    results = [
+        tm.fit(kind, counts(name, x, 0.3, rng=seed, jitter=0.06 * (seed % 2)))
+        for kind, name, x in scans
+        for seed in range(10)
+    ]
+    assert [result.estimate for result in results] == [None] * 20
+
+
+@pytest.mark.parametrize("kind", ["ramsey", "rabi", "thermal"])
+def test_intervals_cover(kind):
+    """Of 60 intervals 54 ± 2.3 should cover, and the errors should be the size of the misses."""
+    rng, covered, pulls = np.random.default_rng(3), 0, []
+    for run in range(60):
+        x = rng.uniform(1, 4)
+        truth, scan = {
+            "ramsey": (x * 1e6, ("delay_us", TIMES, fringe(TIMES, x, run))),
+            "rabi": (5e9 + x * 1e6, ("drive_MHz", DRIVES, line(DRIVES, 5000 + x))),
+            "thermal": (x / 10, ("frequency_MHz", DRIVES, special.expit(-4.79924e-4 * DRIVES / x))),
+        }[kind]
+        result = tm.fit(kind, counts(*scan, rng=rng, jitter=0.03 * (run % 2)))
+        covered += result.interval[0] < truth < result.interval[1]
+        pulls.append((result.estimate - truth) / result.error)
+    assert 48 <= covered <= 59
+    assert np.sqrt(np.mean(np.square(pulls))) == pytest.approx(1, abs=0.25)
+
+
+def test_temperatures():
+    gap = constants.h * 5e9 / constants.k
+    result = thermal(100, 10_000)
+    assert result.estimate == pytest.approx(gap / np.log(99), rel=1e-7)
+    assert result.error == pytest.approx(result.estimate**2 / gap / np.sqrt(99), rel=0.01)
+    assert (round(result.estimate * 1e3, 1), result.deviance_per_dof) == (52.2, None)
+    assert round(thermal(300, 10_000, false_positive=0.02).estimate * 1e3, 1) == 52.5
+    both = thermal(2000, 10_000, false_positive=0.02, false_negative=0.08)
+    assert both.estimate == pytest.approx(gap / np.log(4), rel=1e-7)
+
+
+def test_limits_and_impossible_populations():
+    cold, gap = thermal(0, 1000), constants.h * 5e9 / constants.k
+    assert (cold.status, cold.estimate, cold.interval[0]) == ("upper limit", None, 0)
+    assert special.expit(gap / cold.interval[1]) ** 1000 == pytest.approx(0.05, rel=1e-4)
+    assert thermal(195, 10_000, false_positive=0.02).status == "upper limit"
+    assert thermal(2510, 5000).as_dict()["interval"][1] is None
+    assert thermal(0, 1).status == "undetermined"
+    for result in thermal(4440, 5000), thermal(10, 10_000, false_positive=0.02):
+        assert (result.status, result.estimate) == ("inconsistent", None)
+        assert "with a thermal state" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "options", "message"),
+    [
+        ("ramsey", EIGHT, {"range": (2e6, 1e6)}, "reversed"),
+        ("ramsey", EIGHT, {"range": "10MHz"}, "pair"),
+        ("ramsey", EIGHT, {"range": (0, "5GHz")}, "at most 500 MHz wide"),
+        ("ramsey", EIGHT, {"drive": "5"}, "with a unit"),
+        ("ramsey", EIGHT, {"frequency": "5GHz"}, "for thermal fits"),
+        ("ramsey", EIGHT | {"delay_ns": 5}, {}, "at least 7"),
+        ("rabi", counts("drive_MHz", DRIVES, 0.5), {"range": (0, 1e6)}, "overlap the scan"),
+        ("thermal", EIGHT, {}, "needs the qubit's frequency"),
+        ("thermal", EIGHT | {"frequency_GHz": 4}, {"frequency": 5e9}, "disagrees"),
+        ("thermal", EIGHT, {"frequency": 5e9, "false_positive": 2}, "between 0 and 1"),
+        ("thermal", EIGHT, {"false_positive": 0.5, "false_negative": 0.5}, "below 1"),
+    ],
+)
+def test_bad_options(kind, data, options, message):
+    with pytest.raises(ValueError, match=message):
+        tm.fit(kind, data, **options)
+
+
+def test_arbitrary_counts_give_a_finite_report():
+    rng = np.random.default_rng(4)
+    for kind, name in [("ramsey", "delay_ns"), ("rabi", "drive_Hz"), ("thermal", "gap_GHz")] * 5:
+        size, shots = rng.integers(7, 20), 10 ** rng.integers(0, 10)
+        p = rng.choice([0, 1, rng.uniform(), rng.uniform()], size)
+        result = tm.fit(kind, counts(name, 10 ** rng.uniform(0, 2, size), p, shots, rng))
+        assert json.loads(json.dumps(result.as_dict(), allow_nan=False))["status"] == result.status
+        assert "nan" not in str(result).split()
+
+
+@pytest.fixture
+def file(tmp_path):
+    rows = "".join(f"{t},{k},100\n" for t, k in zip(DELAYS, CLICKS, strict=True))
+    (path := tmp_path / r"run $\oops$ <b>.csv").write_text("delay_ns,counts,shots\n" + rows)
+    return path
+
+
+def test_the_command_prints_json_and_plots(file, capsys):
+    plot = file.with_name("fit.svg")
+    assert (
+        main(["fit", "ramsey", str(file), "--drive", "5.001GHz", "--json", "--plot", str(plot)])
+        == 0
+    )
+    result = json.loads(capsys.readouterr().out)
+    assert (result["estimate"], result["interval"]) == (None, None)
+    assert result["candidates"] == pytest.approx([5e9, 5.002e9], abs=5e3)
+    assert 0 < result["error"] < 5e4 and result["deviance_per_dof"] < 1
+    assert r"$\oops$" in plot.read_text()
+
+
+def test_the_plot_never_overwrites_the_data(file, capsys):
+    data = file.rename(file.with_name("data.svg"))
+    assert main(["fit", "ramsey", str(data), "--plot", str(data)]) != 0
+    assert "overwrite" in capsys.readouterr().err
+    assert data.read_text().startswith("delay_ns")
+
+
+def test_a_bad_row_ends_the_command_with_one_line(file, capsys):
+    file.write_text(file.read_text() + "800,101,100\n")
+    assert main(["fit", "ramsey", str(file)]) != 0
+    out, err = capsys.readouterr()
+    assert not out and "row 10" in err and err.count("\n") == 1
+
+
+def test_the_command_loads_nothing_heavy(file):
+    script = "import sys, tlsmetro.cli; tlsmetro.cli.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "fit", "ramsey", file]
+    words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert words[:2] == ["Fringe", "frequency:"]
+    assert not {"matplotlib", "pandas", "openpyxl", "scipy.stats", "scipy.optimize"} & set(words)
