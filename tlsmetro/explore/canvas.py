@@ -4,9 +4,10 @@ A draw function paints on axes that seem empty each time. What is slow to render
 legends and scenery) is kept as pixels, so a frame costs little more than its curves.
 """
 
+import contextlib
 import html
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import ipywidgets as widgets
@@ -197,7 +198,7 @@ class Explorer:
             for name, control in self._sliders.items()
         } | self._own
         self._start = {control: control.value for control in self.controls.values()}
-        self._resetting = False
+        self._held = False
 
         self.figure, self.axes = style.subplots(*panels, **layout)
         setup(self.axes)
@@ -213,7 +214,7 @@ class Explorer:
         self.widget = widgets.VBox([row, self._image, self._readout], layout={"max_width": "810px"})
         self.widget.add_class("tlsmetro-explorer")
         for control in self.controls.values():
-            control.observe(lambda _: self._resetting or self.refresh(), "value")
+            control.observe(lambda _: self._held or self.refresh(), "value")
 
     @property
     def frame(self) -> bytes:
@@ -248,14 +249,22 @@ class Explorer:
         self._canvas.render().save(file, "jpeg", quality=90, subsampling=0)
         return file.getvalue()
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Move several controls inside this ``with`` block, and draw once at its end."""
+        self._held = True
+        try:
+            yield
+        finally:
+            self._held = False
+        self.refresh()
+
     def reset(self) -> None:
         """Return to the starting position."""
-        self._resetting = True
-        for control, value in self._start.items():
-            control.value = value
-        self._resetting = False
-        self._forget()
-        self.refresh()
+        with self.held():
+            for control, value in self._start.items():
+                control.value = value
+            self._forget()
 
     def __repr__(self) -> str:
         return f"<Explorer: {self.alt}>"

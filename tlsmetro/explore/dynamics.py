@@ -8,19 +8,123 @@ from matplotlib.cm import ScalarMappable
 from .. import plot
 from ..models.builtin import Rabi
 from .canvas import Explorer
-from .controls import slider
+from .controls import button, choice, slider, steps, toggle
+
+FREQUENCY = "drive frequency ω (rad per unit time)"
+
+
+def _drive() -> dict[str, Any]:
+    return {
+        "b0": slider("drive strength b₀", 1, 0.1, 3, 0.05),
+        "theta": slider("tilt θ (rad)", np.pi / 2, np.pi / 24, np.pi * 23 / 24, np.pi / 48),
+    }
+
+
+def hunt(seed: int = 0) -> Explorer:
+    """A game: find a hidden frequency between 5 and 25 with 200 simulated shots.
+
+    Each `seed` hides different frequencies.
+    """
+    budget, line = 200, np.linspace(0, 30, 401)
+    bursts: list[tuple[float, int, int]] = []  # drive frequency, clicks, shots
+
+    def hidden() -> float:
+        return np.random.default_rng(seed + controls["new"].value).uniform(5, 25)
+
+    def left() -> int:
+        return budget - sum(shots for _, _, shots in bursts)
+
+    def fire() -> None:
+        omega = controls["omega"].value
+        if shots := min(controls["shots"].value, left()):
+            rng = np.random.default_rng([seed, controls["new"].value, left()])
+            bursts.append((omega, int(Rabi(omega=omega).sample(hidden(), shots, rng=rng)), shots))
+
+    def setup(ax: Any) -> None:
+        ax.set(xlim=(0, 30), ylim=(-0.04, 1.04), xlabel=FREQUENCY, ylabel="fraction that click")
+
+    def draw(ax: Any, omega: float, shots: int, guess: float, reveal: bool, **_: int) -> Any:
+        expected = Rabi(omega=line).probability
+        ax.plot(line, expected(guess), label="if your guess is right", **plot.STYLES[1])
+        ax.plot([omega, omega], [-1, 2], label="next burst", **plot.GUIDE)
+        plot.click_fractions(ax, *np.reshape(bursts, (-1, 3)).T)
+        if reveal:
+            ax.plot(line, expected(hidden()), label="the truth", **plot.STYLES[0])
+        plot.legend(ax, ncols=4)
+        return {
+            "shots left": left(),
+            "next burst": f"{min(shots, left())} at ω = {omega:.1f}" if left() else "none left",
+            "last burst": "{1} of {2} clicked".format(*bursts[-1]) if bursts else "none yet",
+            "hidden ω₀": f"{hidden():.2f}" if reveal else "?",
+            "you are off by": f"{abs(guess - hidden()):.2f}" if reveal else "?",
+        }
+
+    controls = {
+        "omega": slider("drive frequency ω", 10, 0, 30, 0.1),
+        "shots": steps("shots in a burst", 10, [1, 2, 5, 10, 20, 50]),
+        "guess": slider("your guess for ω₀", 15, 5, 25, 0.1),
+        "reveal": toggle("reveal the answer"),
+        "fire": button("Fire a burst", fire),
+        "new": button("Hide a new frequency", bursts.clear),
+    }
+    alt = (
+        "The fraction of shots that click against drive frequency, before any are fired. "
+        "A dashed curve, peaked at the guess of 15, shows what that guess predicts."
+    )
+    return Explorer(draw, controls, alt=alt, setup=setup, reset=bursts.clear, size=(8, 3.3))
+
+
+def bloch() -> Explorer:
+    """The state's path on the Bloch sphere and its two populations, for ω₀ = 10."""
+    omega0, times = 10, np.linspace(0, 5, 301)
+
+    def setup(axes: Any) -> None:
+        plot.bloch_sphere(axes[0])
+        axes[1].set(xlim=(0, 5), ylim=(-0.02, 1.02), ylabel="population")
+        axes[1].set_xlabel("time t (units of time)")
+
+    def draw(axes: Any, omega: float, b0: float, theta: float, t: float, rotating: bool) -> Any:
+        b, detuning = b0 * np.sin(theta), omega - omega0 - 2 * b0 * np.cos(theta)
+        model, so_far = Rabi(omega=omega, b0=b0, theta=theta, t=times), np.linspace(0, t, 400)
+        rho = model.replace(t=so_far).state(omega0)
+        across = 2 * rho[:, 1, 0] * np.exp(-1j * omega * so_far * rotating)
+        vectors = np.stack([across.real, across.imag, (rho[:, 0, 0] - rho[:, 1, 1]).real], axis=-1)
+        plot.bloch_path(axes[0], vectors, axis=(2 * b, 0, -detuning) if rotating else None)
+        p, now = model.probability(omega0), rho[-1, 1, 1].real
+        axes[1].plot(times, p, label="ground: a click", **plot.STYLES[0])
+        axes[1].plot(times, 1 - p, label="excited", **plot.STYLES[2])
+        axes[1].plot([t, t], [now, 1 - now], "ko", clip_on=False)
+        plot.legend(axes[1])
+        q = np.hypot(detuning, 2 * b)
+        return {
+            "detuning D": f"{round(detuning, 2) + 0:.2f}",
+            "Rabi frequency q": f"{q:.2f}",
+            "click probability p": f"{now:.3f}",
+            "largest p at any time": f"{(2 * b / q) ** 2:.3f}",
+        }
+
+    controls = {
+        "t": slider("time t", 1.5, 0, 5, 0.02),
+        "omega": slider("drive frequency ω", 11, 4, 16, 0.1),
+        **_drive(),
+        "rotating": choice("seen from", {"the rotating frame": True, "the laboratory": False}),
+    }
+    alt = (
+        "Left: a Bloch sphere on which the state swings from the top round a tilted axis, missing "
+        "the bottom. Right: the ground population oscillates between 0 and 0.8."
+    )
+    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup, width_ratios=(2, 3))
 
 
 def chevron() -> Explorer:
     """The click probability over drive frequency and pulse length, with a cut at one length."""
-    omega, times = np.linspace(0, 20, 161), np.linspace(0, 5, 101)
+    omega, times = np.linspace(0, 20, 201), np.linspace(0, 5, 161)
     fine = np.linspace(0, 20, 601)
 
     def setup(axes: Any) -> None:
         axes[0].figure.colorbar(ScalarMappable(), ax=axes[0])
         axes[0].set_title("click probability p", fontsize=10)
-        axes[1].set(xlim=(0, 20), ylim=(0, 1.02), ylabel="click probability p")
-        axes[1].set_xlabel("drive frequency ω (rad per unit time)")
+        axes[1].set(xlim=(0, 20), ylim=(0, 1.02), xlabel=FREQUENCY, ylabel="click probability p")
 
     def draw(axes: Any, omega0: float, b0: float, theta: float, t: float) -> dict[str, Any]:
         model = Rabi(omega=fine, b0=b0, theta=theta, t=t)
@@ -38,8 +142,7 @@ def chevron() -> Explorer:
 
     controls = {
         "omega0": slider("frequency ω₀", 10, 6, 14, 0.1),
-        "b0": slider("drive strength b₀", 1, 0.1, 3, 0.05),
-        "theta": slider("tilt θ (rad)", np.pi / 2, np.pi / 40, np.pi * 39 / 40, np.pi / 40),
+        **_drive(),
         "t": slider("pulse length t", 1.5, 0, 5, 0.05),
     }
     alt = (

@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
-from .._checks import Array, real
+from .._checks import Array, real, require, whole
 from .style import COLOURS, heatmap
 
-__all__ = ["bloch_path", "bloch_sphere", "chevron"]
+__all__ = ["bloch_path", "bloch_sphere", "chevron", "click_fractions"]
 
-# The page's right and up, seen from 25 degrees round from x and 15 degrees above the equator.
-_AROUND, _ABOVE = np.radians([25, 15])
+# The page's right and up, seen from 60 degrees clockwise of x and 15 degrees above the equator.
+_AROUND, _ABOVE = np.radians([-60, 15])
 _RIGHT = np.array([-np.sin(_AROUND), np.cos(_AROUND), 0])
 _UP = np.array([*(-np.sin(_ABOVE) * np.array([np.cos(_AROUND), np.sin(_AROUND)])), np.cos(_ABOVE)])
 _FRONT = np.cross(_RIGHT, _UP)
@@ -32,7 +32,7 @@ def bloch_sphere(ax: Axes) -> None:
     ax.plot(*_project(np.stack([cos, sin, 0 * angle], axis=-1)), **thin)
     for end in np.eye(3):
         ax.plot(*_project([-end, end]), **thin)
-    names = {"x": (1.3, 0, 0), "y": (0, 1.2, 0), "excited": (0, 0, 1.15), "ground": (0, 0, -1.17)}
+    names = {"x": (1.15, 0, 0), "y": (0, 1.25, 0), "excited": (0, 0, 1.15), "ground": (0, 0, -1.17)}
     for name, place in names.items():
         across, up = _project(place)
         ax.text(float(across), float(up), name, ha="center", va="center")
@@ -56,6 +56,21 @@ def bloch_path(ax: Axes, vectors: ArrayLike, *, axis: ArrayLike | None = None) -
         ends = np.outer([-1.1, 1.1], np.divide(axis, length))
         ax.plot(*_project(ends), color=COLOURS[1], linestyle="--", linewidth=1.4)
     ax.plot([0, across[-1]], [0, up[-1]], "k-o", markevery=[1], linewidth=2)
+
+
+def click_fractions(ax: Axes, setting: ArrayLike, counts: ArrayLike, shots: ArrayLike) -> None:
+    """The fraction of `shots` that clicked at each `setting`, with bars of one standard error.
+
+    The bars are Wilson's score intervals, which keep a length when no shot or every shot clicks.
+    """
+    x, k, n = np.broadcast_arrays(
+        real("setting", setting), whole("counts", counts), whole("shots", shots)
+    )
+    require("shots", n, (n > 0) & (n >= k), "positive and no fewer than the counts")
+    centre, half = (k + 0.5) / (n + 1), np.sqrt(k * (n - k) / n + 0.25) / (n + 1)
+    bars = np.stack([centre - half, centre + half, np.nan * n], axis=-1)
+    ax.plot(np.repeat(x, 3), bars.ravel(), "k-", linewidth=1)
+    ax.plot(x.ravel(), np.ravel(k / n), "ko", markersize=4, label="clicks per shot")
 
 
 def chevron(ax: Axes, model: Any, omega0: float, omega: ArrayLike, t: ArrayLike) -> AxesImage:

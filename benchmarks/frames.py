@@ -1,0 +1,110 @@
+"""The cost of a frame for every control of every explorer, and memory over 1,000 moves.
+
+python benchmarks/frames.py [EXPLORER ...] [--memory]
+
+A frame is everything in the kernel: computing, drawing and encoding. The baseline builds and saves
+a fresh two-panel matplotlib figure. Times are of the processor. Exits 1 if a slider's median takes
+more than a sixth of the baseline.
+"""
+
+import argparse
+import gc
+import io
+import itertools
+import sys
+import time
+
+import ipywidgets as widgets
+import numpy as np
+from matplotlib.figure import Figure
+
+import tlsmetro as tm
+
+
+def fresh_figure():
+    x = np.linspace(0, 10, 400)
+    figure = Figure((8, 3.3), layout="constrained")
+    for ax in figure.subplots(1, 2):
+        ax.plot(x, np.sin(x), label="first")
+        ax.plot(x, np.cos(x), label="second")
+        ax.set(xlabel="frequency", ylabel="probability")
+        ax.legend(loc="upper right")
+    figure.savefig(io.BytesIO(), format="png")
+
+
+def milliseconds(action):
+    start = time.process_time()
+    action()
+    return 1000 * (time.process_time() - start)
+
+
+def moves(control):
+    """Actions that take a control across its range, in up to 25 steps."""
+    if isinstance(control, widgets.Button):
+        return [control.click] * 10
+    if isinstance(control, widgets.FileUpload):
+        return []
+    if hasattr(control, "options"):
+        trait, values = "index", np.linspace(0, len(control.options) - 1, 25).round().astype(int)
+    elif isinstance(control, widgets.Checkbox):
+        trait, values = "value", np.array([False, True])
+    else:
+        trait, values = "value", np.linspace(control.min, control.max, 25)
+        values = control.base**values if hasattr(control, "base") else values
+        values = values.astype(type(control.value))
+    distinct = np.unique(values).tolist()
+    if distinct[0] == getattr(control, trait):
+        distinct.reverse()
+    return [lambda value=value: setattr(control, trait, value) for value in distinct]
+
+
+def growth(explorer):
+    """Python's allocated blocks and the resident megabytes gained over 1,000 moves."""
+
+    def used():
+        gc.collect()
+        with open("/proc/self/statm") as file:
+            return np.array([sys.getallocatedblocks(), int(file.read().split()[1]) * 4096 / 1e6])
+
+    sliders = [c for c in explorer.controls.values() if hasattr(c, "orientation")]
+    route = [
+        move
+        for c in sliders
+        for move in [*moves(c), lambda c=c, v=c.value: c.set_trait("value", v)]
+    ]
+    for move in route:  # fill the caches, which are bounded
+        move()
+    before = used()
+    for move in itertools.islice(itertools.cycle(route), 1000):
+        move()
+    return used() - before
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("explorers", nargs="*", default=tm.explore.__all__)
+    parser.add_argument("--memory", action="store_true", help="also make 1,000 moves (Linux)")
+    args = parser.parse_args()
+    baseline = np.median([milliseconds(fresh_figure) for _ in range(11)])
+    print(f"fresh two-panel figure: {baseline:.1f} ms; a sixth of it: {baseline / 6:.1f} ms\n")
+    print(f"{'explorer':18}{'control':16}{'median ms':>10}{'worst ms':>10}{'times faster':>14}")
+    slow = False
+    for name in args.explorers:
+        explorer = getattr(tm.explore, name)()
+        for label, control in explorer.controls.items():
+            explorer.reset()
+            if times := [milliseconds(move) for move in moves(control)]:
+                median = np.median(times)
+                late = hasattr(control, "orientation") and median > baseline / 6
+                slow |= late
+                row = f"{name:18}{label:16}{median:10.1f}{max(times):10.1f}"
+                print(f"{row}{baseline / median:14.1f}{'  slow' if late else ''}")
+        if args.memory:
+            explorer.reset()
+            blocks, megabytes = growth(explorer)
+            print(f"{name:18}1,000 moves: {blocks:+.0f} blocks, {megabytes:+.1f} MB resident")
+    return int(slow)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
