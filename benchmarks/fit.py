@@ -173,9 +173,8 @@ def times():
             command = [Path(sys.executable).with_name("tlsmetro"), "fit", kind, path]
             start = time.perf_counter()
             report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-            print(
-                f"{name:26}{time.perf_counter() - start:6.2f} s{truth:14.7g}  {report.splitlines()[0]}"
-            )
+            spent = time.perf_counter() - start
+            print(f"{name:26}{spent:6.2f} s{truth:14.7g}  {report.splitlines()[0]}")
 
 
 if __name__ == "__main__":
