@@ -24,7 +24,8 @@ def _require_positive(support: tuple[float, float]) -> None:
         raise ValueError(f"a relative error needs a positive unknown, but the support is {support}")
 
 
-def _width(mean_square: Any, level: float) -> Any:
+def width(mean_square: Any, level: float = 0.9) -> Any:
+    """The width of a Gaussian's central interval, from its variance."""
     return matched_error("mean", mean_square, mean_square, level)
 
 
@@ -39,7 +40,7 @@ def rms_deviation(table: Outcomes, name: str, x: ArrayLike, level: float = 0.9) 
     >>> round(float(tm.rms_deviation(table, "relative_mean", 0.2)) / 0.2, 3)
     0.707
     """
-    return _width(check_table(table).mse(name, x), level)
+    return width(check_table(table).mse(name, x), level)
 
 
 def global_rms(table: Outcomes, name: str, level: float = 0.9) -> float:
@@ -51,7 +52,7 @@ def global_rms(table: Outcomes, name: str, level: float = 0.9) -> float:
     1.6317
     """
     _require_positive(check_table(table).prior.support)
-    return float(_width(table.risk(name, cost="relative_mean"), level))
+    return float(width(table.risk(name, cost="relative_mean"), level))
 
 
 def global_error(table: Outcomes, name: str, level: float = 0.9) -> float:
@@ -88,4 +89,4 @@ def global_cramer_rao(
     low, high = prior.support
     folds = np.log1p((high - low) / low) if low > 0 else np.inf
     with np.errstate(divide="ignore"):
-        return _width((folds / prior.normaliser) ** 2 / n, level)
+        return width((folds / prior.normaliser) ** 2 / n, level)

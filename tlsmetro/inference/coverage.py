@@ -74,7 +74,7 @@ def confidence_band(
     return low.reshape(x.shape)[()], high.reshape(x.shape)[()]
 
 
-def coverage(model: Model, intervals: tuple[ArrayLike, ArrayLike], x: ArrayLike) -> Any:
+def coverage(model: Model, intervals: Any, x: ArrayLike) -> Any:
     """The probability that the reported interval holds the true value x: an exact sum over counts.
 
     `intervals` is (low, high), two arrays with an entry for each count from 0 to the number of

@@ -76,19 +76,28 @@ def monotonic_support(model: Model, support: tuple[float, float] | None) -> tupl
 
 
 def threshold(model: Model, support: tuple[float, float], passed: Callable[[Any], Any]) -> Array:
-    """The least x at which ``passed((p, 1 - p))`` has turned true, or else the support's top.
+    """The x at which ``passed((p, 1 - p))`` turns true, or else an end of the support.
 
-    It bisects the floating-point numbers in their order, so 64 steps serve for every scale.
+    It counts floating-point numbers from the bottom and finds that 64-bit count a digit at a
+    time, so the same few steps serve for every scale.
     """
     ends = _stand_in(model, np.array(support))
-    low, high = np.sign(ends).astype(np.int64) * abs(ends).view(np.int64)
-    for _ in range(64):
-        middle = np.asarray(low // 2 + high // 2 + (low & high & 1))
-        x = np.sign(middle) * np.abs(middle).view(np.float64)
-        beyond = passed(model.probabilities(x))
-        low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
-    at_once, ever = (passed(model.probabilities(end)) for end in ends)
-    return np.where(at_once, support[0], np.where(ever, x, support[1]))
+    at_once, ever = (np.asarray(passed(model.probabilities(end))) for end in ends)
+    first, last = (np.sign(ends).astype(np.int64) * abs(ends).view(np.int64)).view(np.uint64)
+
+    def number(count: Any) -> Array:
+        place = np.asarray(np.add(first, np.minimum(count, np.subtract(last, first)))).view(
+            np.int64
+        )
+        return np.sign(place) * np.abs(place).view(np.float64)
+
+    width = 8 if ever.size < 8 else 2 if ever.size < 1000 else 1  # bits in a digit
+    digits = np.arange(1, 2**width, dtype=np.uint64).reshape(-1, *(1,) * ever.ndim)
+    count = np.zeros(ever.shape, np.uint64)
+    for shift in range(64 - width, -1, -width):
+        short = ~passed(model.probabilities(number(count + (digits << shift))))
+        count += short.sum(0, dtype=np.uint64) << shift
+    return np.where(at_once, support[0], np.where(ever, number(count), support[1]))
 
 
 class DetectableRange(NamedTuple):

@@ -1,0 +1,252 @@
+"""Explorers of the qubit thermometer, and of the six estimators on any model."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .. import plot
+from ..inference import resolution
+from ..inference.accuracy import global_error, global_rms, rms_deviation, width
+from ..inference.bounds import van_trees
+from ..inference.coverage import confidence_interval
+from ..inference.coverage import coverage as exact_coverage
+from ..inference.outcomes import outcomes
+from ..inference.posterior import posterior
+from ..inference.priors import Jeffreys, LogUniform, Prior, Uniform, as_prior
+from ..inference.summary import COSTS, ESTIMATORS
+from ..models.builtin import Thermometer
+from ..models.model import Model
+from ..plot.thermometry import stripe
+from .canvas import Explorer
+from .controls import choice, log_integer, log_slider, slider, steps
+from .frequentist import Support, listed, problem
+
+TEMPERATURE = "true temperature T (units of E)"
+PRIORS = ("Jeffreys", "1/T", "flat")
+
+
+def _contact() -> Any:
+    times = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 2, 5, 10]
+    return steps("contact time g", np.inf, times)
+
+
+def _estimator(names: tuple[str, ...]) -> Any:
+    return choice("estimator", {name.replace("_", " "): name for name in names}, "relative_median")
+
+
+def _prior(family: str, top: float, **controls: float) -> Prior:
+    if family == "Jeffreys":
+        return Jeffreys(Thermometer(**controls), (0.01, top))
+    return LogUniform(0.01, top) if family == "1/T" else Uniform(0.01, top)
+
+
+def _logarithmic(ax: Any, **settings: Any) -> None:
+    ax.set(**{"xscale": "log", "yscale": "log", "xlabel": TEMPERATURE} | settings)
+    ax.minorticks_off()
+
+
+def detectable_range() -> Explorer:
+    """The temperatures that N qubits can detect, against how sharply they measure them."""
+    T = np.geomspace(0.005, 1e4, 400)
+
+    def setup(axes: Any) -> None:
+        shared = {"xlim": T[[0, -1]], "xlabel": "temperature T (energy units)"}
+        _logarithmic(axes[0], ylim=(1e-2, 1e6), ylabel="relative entropy (bits)", **shared)
+        _logarithmic(axes[1], ylim=(3e-4, 30), ylabel="relative error 1/(T√(NF))", **shared)
+
+    def draw(axes: Any, shots: int, g: float, gap: float) -> dict[str, Any]:
+        model = Thermometer(gap=gap, gamma_tau=g)
+        found = resolution.detectable_range(model, shots)
+        for end, label in ((0, "D(0‖T)"), (np.inf, "D(∞‖T)")):
+            axes[0].plot(T, resolution.relative_entropy(model, end, T, shots), label=label)
+        axes[0].plot(T[[0, -1]], [1, 1], label="1 bit", **plot.GUIDE)
+        now, settled = (np.maximum(m.cfi(T), 1e-100) for m in (model, Thermometer(gap=gap)))
+        errors = 1 / (T * np.sqrt(shots * np.array([now, settled])))
+        axes[1].plot(T, errors.T, label=["after contact g", "at equilibrium"])
+        for ax in axes:
+            plot.undetectable(ax, found)
+            plot.legend(ax)
+        return {
+            "T₀": found.low,
+            "T∞": found.high,
+            "ratio T∞/T₀": "no range" if found.empty else found.high / found.low,
+            "peak F / equilibrium": f"{now.max() / settled.max():.2g}",
+            "least relative error": f"{errors[0].min():.2g}",
+            "note": "The boundaries have crossed: nothing is detectable." if found.empty else "",
+        }
+
+    controls = {
+        "shots": log_integer("qubits N", 200, 1, 10**5),
+        "g": _contact(),
+        "gap": log_slider("gap E", 1, 0.1, 10),
+    }
+    alt = (
+        "Left: the relative entropies from zero and from infinite temperature cross one bit at the "
+        "ends of the detectable range. Right: the relative error is least inside that range."
+    )
+    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
+
+
+def estimators(
+    model: Model | None = None, prior: Any = None, support: Support | None = None
+) -> Explorer:
+    """One posterior, with the six estimates and their five errors.
+
+    By default it shows a thermometer, with a choice of priors. Any `model` will do, and each of its
+    controls gets a slider. Give a `prior`, or a `support` for Jeffreys' prior at the starting
+    controls. If the unknown may be negative, the three relative estimators are left out.
+    """
+    controls = {
+        "shots": log_integer("shots N", 200, 1, 10**5),
+        "rate": slider("click rate k/N", 0.4, 0, 1, 0.005),
+    }
+    sliders = {}
+    if model is None:
+        model = Thermometer()
+        sliders = {"gap": log_slider("gap E", 1, 0.1, 10), "gamma_tau": _contact()}
+        if prior is None and support is None:
+            controls["family"] = choice("prior", PRIORS)
+            controls["top"] = steps("highest T allowed", 200, [10, 30, 1e3, 1e4, 1e6, np.inf])
+    if prior is None and not isinstance(model, Thermometer):
+        support = problem(model, support, (0.1, 20))[1]
+    fixed = Jeffreys(model, support) if prior is None else as_prior(prior)
+    low, high = np.where(np.isinf(fixed.support), fixed.quantile([0.001, 0.999]), fixed.support)
+    logarithmic = low >= 0 and high > 20 * fixed.median()
+    window = (low or fixed.quantile(1e-6) / 4) if logarithmic else low, high
+    chosen = lru_cache(maxsize=1)(_prior)
+
+    def setup(axes: Any) -> None:
+        axes[0].set(xscale="log" if logarithmic else "linear", ylim=(0, 1.05))
+        axes[1].set(xlim=(-1.25, 1.25), xlabel="offset from the median (credible widths)")
+        axes[1].set_ylim(-5.6 if fixed.support[0] >= 0 else -2.6, 0.6)
+
+    def draw(
+        axes: Any, model: Model, shots: int, rate: float, family: str = "", top: float = 0
+    ) -> dict[str, Any]:
+        counts = round(rate * shots)
+        belief = chosen(family, top, **model.controls) if family else fixed
+        post = posterior(model, belief, counts, shots)
+        low, median, high = post.quantile([0.05, 0.5, 0.95])
+        plot.posterior(axes[0], post, window, scaled=True)
+        for ax, ends in zip(
+            axes, ([low, high], ([low, high] - median) / (high - low)), strict=True
+        ):
+            stripe(ax, *ends, facecolor=plot.COLOURS[0], alpha=0.15)
+        found = plot.estimator_bars(axes[1], post, median, high - low)
+        values = {"mode": listed(found.pop("mode")[0], high - low)}
+        for name, (estimate, error) in found.items():
+            shown = "∞" if np.isinf(estimate) else listed([estimate], high - low)
+            values[name.replace("_", " ")] = f"{shown}, error {error:.3g}"
+        note = (
+            f"{counts} clicks. The 90% credible interval is shaded. An infinite error has no bar."
+        )
+        return {name: text.replace("inf", "∞") for name, text in values.items()} | {"note": note}
+
+    alt = (
+        "Left: a posterior density with its 90% credible interval shaded. Right: the estimates, "
+        "one above another, each on a bar as wide as its own error."
+    )
+    options: dict[str, Any] = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
+    return Explorer(draw, controls, panels=(1, 2), **options)
+
+
+def coverage() -> Explorer:
+    """Where an estimator's values fall, and how often two kinds of interval hold the truth."""
+    model, T = Thermometer(), np.geomspace(0.05, 50, 241)
+    ladder, levels = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200), (0.5, 0.68, 0.9, 0.99)
+    # The controls are discrete, so the slow parts are worked out once, here.
+    ranges = {n: resolution.detectable_range(model, n) for n in ladder}
+    priors = {family: _prior(family, 200) for family in PRIORS}
+    tables = {(n, family): outcomes(model, priors[family], n) for n in ladder for family in PRIORS}
+    guaranteed = {
+        (n, level): exact_coverage(model, confidence_interval(model, range(n + 1), n, level), T)
+        for n in ladder
+        for level in levels
+    }
+    credible = {(*key, level): tables[key].interval(level) for key in tables for level in levels}
+
+    def setup(axes: Any) -> None:
+        _logarithmic(axes[0], xlim=T[[0, -1]], ylim=(0.08, 12), ylabel="estimate / T")
+        _logarithmic(axes[1], xlim=T[[0, -1]], yscale="linear", ylim=(0, 1.02), ylabel="coverage")
+
+    def draw(axes: Any, shots: int, level: float, name: str, family: str) -> dict[str, Any]:
+        table, found = tables[shots, family], ranges[shots]
+        plot.estimate_bands(axes[0], table, name, T[::2], [level])
+        axes[0].patches[-1].set_label("band of estimates")  # one legend for every level
+        inside = (found.low <= T) & (found.high >= T)
+        readout = {"bias at T = 3": f"{table.bias(name, 3.0) / 3:+.1%}"}
+        bayesian = exact_coverage(model, credible[shots, family, level], T)
+        for kind, chance in (("credible", bayesian), ("confidence", guaranteed[shots, level])):
+            axes[1].plot(T, chance, linewidth=1.2, label=kind)
+            least = "no range" if found.empty else f"{chance[inside].min():.1%}"
+            readout[f"least coverage, {kind}"] = least
+        for ax, height in zip(axes, (1, level), strict=True):
+            ax.plot(T[[0, -1]], [height, height], **plot.GUIDE)
+            plot.undetectable(ax, found)
+            plot.legend(ax)
+        return readout | {"note": "The least values are among the plotted T that are not grey."}
+
+    controls = {
+        "shots": steps("qubits N", 50, ladder),
+        "level": steps("level", 0.9, levels),
+        "name": _estimator(ESTIMATORS),
+        "family": choice("prior", PRIORS),
+    }
+    alt = (
+        "Left: estimate over true temperature stays near one in the detectable range. Right: the "
+        "credible interval's coverage zigzags about 90%, and the confidence interval's stays above."
+    )
+    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
+
+
+def scaling() -> Explorer:
+    """Global accuracy against the number of qubits, and local accuracy against temperature."""
+    T, ladder = np.geomspace(0.1, 1000, 120), [1, 3, 10, 30, 100, 200]
+    contacts, names = (0.01, 0.03, 0.1, 0.3, 1, np.inf), COSTS[1:]
+    # The controls are discrete, so the slow parts are worked out once, here.
+    tables, floors, figures = {}, {}, {}
+    for g in contacts:
+        prior = Jeffreys(model := Thermometer(gamma_tau=g))
+        tables[g] = [outcomes(model, prior, n) for n in ladder]
+        floors[g] = width(van_trees(model, prior, ladder, relative=True))
+        for name in names:
+            figures[g, name] = [(global_rms(t, name), global_error(t, name)) for t in tables[g]]
+
+    def setup(axes: Any) -> None:
+        _logarithmic(axes[0], xlim=(0.8, 250), ylim=(0.25, 8), xlabel="qubits N")
+        _logarithmic(axes[1], xlim=T[[0, -1]], ylim=(0.25, 8), ylabel="RMS deviation / T")
+        axes[0].set_ylabel("global relative error")
+        for ax in axes:
+            ax.set_yticks([0.3, 0.5, 1, 2, 5], ["0.3", "0.5", "1", "2", "5"])
+
+    def draw(axes: Any, shots: int, g: float, name: str) -> dict[str, Any]:
+        (actual, reported), here = np.transpose(figures[g, name]), ladder.index(shots)
+        axes[0].plot(ladder, actual, marker="o", label="actual")
+        axes[0].plot(ladder, reported, marker="s", label="reported")
+        axes[0].plot(ladder, floors[g], label="van Trees")
+        axes[0].axvline(shots, **plot.GUIDE)
+        now, settled = (rms_deviation(tables[c][here], name, T) / T for c in (g, np.inf))
+        axes[1].plot(T, now, label="after contact g")
+        axes[1].plot(T, settled, label="at equilibrium")
+        plot.undetectable(axes[1], resolution.detectable_range(tables[g][here].model, shots))
+        for ax in axes:
+            plot.legend(ax)
+        return {
+            "actual global error": actual[here],
+            "reported error": reported[here],
+            "van Trees bound": floors[g][here],
+            "least RMS / T": f"{now.min():.2f} at T = {T[now.argmin()]:.2g}",
+            "note": "Jeffreys' prior on all T. An infinite error has no curve.",
+        }
+
+    controls = {
+        "shots": steps("qubits N", 200, ladder),
+        "g": steps("contact time g", 0.1, contacts),
+        "name": _estimator(names),
+    }
+    alt = (
+        "Left: actual and reported global errors fall slowly with the number of qubits, above the "
+        "van Trees bound. Right: a short contact moves the least RMS deviation to higher T."
+    )
+    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
