@@ -13,6 +13,7 @@ ELEMENTARY = {
     getattr(sp, name): name
     for name in "exp sin cos tan cot sinc sinh cosh tanh coth asin acos atan".split()  # noqa: SIM905
 }
+STEPS = (sp.Max, sp.Min, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.Mod, sp.KroneckerDelta)
 # These cost the same however large or small their argument is.
 SCALE_FREE = {sp.log: "ln", sp.Abs: "fabs", sp.conjugate: "conj", sp.re: "re", sp.im: "im"}
 
@@ -31,7 +32,7 @@ class Ball(NamedTuple):
 
 class Evaluation:
     """Expressions at one point. It raises ZeroDivisionError for one that is undefined there,
-    and OverflowError for one that is out of reach."""
+    LookupError if no case of a Piecewise applies, and OverflowError if it is out of reach."""
 
     def __init__(self, point: Point, context: Any, bits: int) -> None:
         self.point, self.mp, self.bits = point, context, bits
@@ -52,7 +53,7 @@ class Evaluation:
         return Ball(value, size, max(error, size - self.bits + 2))
 
     def _number(self, e: sp.Expr) -> Any:
-        if not e.is_finite:
+        if e.has(sp.nan) or e.is_infinite:
             raise ZeroDivisionError
         parts = e.as_real_imag()
         if not all(part.is_Number for part in parts):
@@ -98,7 +99,7 @@ class Evaluation:
         """Any other function. Moving each argument by its error reveals cuts and steps too."""
         name = "power" if e.is_Pow else ELEMENTARY.get(e.func) or SCALE_FREE.get(e.func)
         costly = args[1:] if e.is_Pow else [] if e.func in SCALE_FREE else args
-        stepped = isinstance(e, sp.Max | sp.Min | sp.sign | sp.Heaviside | sp.floor | sp.ceiling)
+        stepped = isinstance(e, STEPS)
         reach = 4000 if stepped else 200 if name else 20
         if any(max(a.size, a.error) > reach or -math.inf < a.error < -20000 for a in costly):
             raise OverflowError
@@ -113,7 +114,7 @@ class Evaluation:
         values = [a.value for a in args]
         try:
             result = self._ball(f(*values))
-            if costly and not stepped and not e.is_Pow and all(a.nonzero for a in args):
+            if costly and not (stepped or e.args[-1].is_Rational) and args[-1].nonzero:
                 self.blurred |= result.value in (1, -1, 2)  # Saturated, like tanh(1000).
             for i, a in enumerate(args):
                 if e.args[i].is_Rational and (e.args[i].q <= 2) or a.error == -math.inf:
@@ -144,6 +145,7 @@ class Evaluation:
                 raise OverflowError
             if not (done := e.doit()).has(e.func):
                 return self(done)
+        e = sp.Integral(*e.args) if isinstance(e, sp.Integral) else e  # Subclasses do not evalf.
         result = self._ball(self._number(e.evalf(50, strict=True)))
         return self._ball(result.value, result.size - 150)
 
@@ -153,7 +155,7 @@ class Evaluation:
             relations = condition.atoms(sp.core.relational.Relational)
             if condition.xreplace({r: self._holds(r) for r in relations}).subs(self.point):
                 return piece
-        raise ZeroDivisionError
+        raise LookupError
 
     def _holds(self, relation: Any) -> Any:
         sides = relation.lhs - relation.rhs
@@ -166,19 +168,27 @@ class Evaluation:
         return relation.subs(self.point)
 
 
+def _length(*items: sp.Basic) -> int:
+    """The precision, in bits, at which the last digit of every fraction in `items` counts."""
+    fractions = sp.Tuple(*items).atoms(sp.Rational)
+    return 4 * MARGIN + max((max(abs(r.p), r.q).bit_length() for r in fractions), default=0)
+
+
 class Comparison:
     """Two lists of expressions, compared point by point."""
 
     def __init__(self, claim: Any, reference: Any) -> None:
         self.entries = [(a, b, a - b) for a, b in zip(claim, reference, strict=True)]
+        self.needed = _length(*claim, *reference)
         self.mp = mpmath.MPContext()  # Private, because precision is shared state.
 
     def at(self, point: Point) -> tuple[str, int]:
-        """One of "agree", "differ", "undefined" and "unclear", with the entry that says so."""
+        """One of "agree", "differ", "undefined", "missing" and "unclear", and in which entry."""
         previous: dict[int, float] = {}
-        long = any(v.is_Rational and max(abs(v.p), v.q) > 2**200 for v in point.values())
-        for bits in (1000 if long else 300, 2000):
+        needed = max(self.needed, _length(*point.values()))
+        for bits in (300, 700, 2000) if needed < 300 else (1000, 2000):
             evaluate = Evaluation(point, self.mp, bits)
+            evaluate.blurred = bits < needed
             faults = []
             for i, (a, b, difference) in enumerate(self.entries):
                 try:
@@ -190,9 +200,11 @@ class Comparison:
                         return "differ", i
                     size = max(evaluate(a).size, evaluate(b).size)
                     gap = evaluate(difference)
-                except OverflowError:
+                except (OverflowError, sp.PrecisionExhausted, mpmath.libmp.NoConvergence):
                     faults.append(("unclear", i))
                     continue
+                except LookupError:
+                    return "missing", i
                 except (ZeroDivisionError, TypeError):
                     faults.append(("unclear" if evaluate.blurred else "undefined", i))
                     continue

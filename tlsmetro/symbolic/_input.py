@@ -66,6 +66,8 @@ def variable(name: str, value: Any, *items: sp.Basic) -> sp.Symbol:
 
 def _meaning(number: sp.Float) -> sp.Rational:
     """The simple fraction that rounds to a float, or else the float's own decimal."""
+    if number and not sp.Float("1e-4000") < abs(number) < sp.Float("1e4000"):
+        raise ValueError(f"floats must lie between 1e-4000 and 1e4000 in size, got {number}")
     if number._prec != 53 or not 1e-300 < abs(number) < 1e300:
         return sp.Rational(str(number))
     fraction = sp.Rational(number).limit_denominator(1000)

@@ -3,13 +3,15 @@
 import itertools
 import random
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from ._evaluation import Comparison, Evaluation, Point
+from ._evaluation import Evaluation, Point
 from ._input import exact, expression
+from ._proof import on_domain
 
 PLAIN = sp.S((2, 3, -2, sp.S.Half, 5, -sp.S.Half, 7, sp.S(3) / 4, sp.S(1) / 3, -3, sp.S(1) / 5))
 DECADES = (-100, -30, -12, -6, -3, -1, 1, 2, 3, 6, 12, 30, 100)
@@ -103,6 +105,7 @@ class Sampler:
 
     def __init__(self, spans: Mapping[sp.Symbol, sp.Interval | None]) -> None:
         self.spans = spans
+        self.exhaustive = True  # No combination of landmarks was left out.
         self.values = {symbol: values(symbol, interval) for symbol, interval in spans.items()}
 
     def _draw(self, rng: random.Random, *kinds: str) -> Point:
@@ -131,14 +134,17 @@ class Sampler:
             yield self._draw(rng, "typical", "scales", "scales"), True
         # Along each axis in turn, and then from landmarks of the others: a narrow box is found.
         sums = list(sp.ordered(switches(e) | e.atoms(sp.Add)))
-        bases = [self._draw(rng, "plain")]
+        bases, most = [(self._draw(rng, "typical"), True)], 200 if switches(e) else 6
         for symbol in self.spans:
-            found = [
-                (base, *mark) for base in bases for mark in self._landmarks(sums, symbol, base)
+            self.exhaustive &= len(bases) <= most or not switches(e)
+            bases = bases[:1] + rng.sample(bases[1:], min(len(bases) - 1, most))
+            moved = [
+                (base | {symbol: value}, generic and between)
+                for base, generic in bases
+                for value, between in self._landmarks(sums, symbol, base)
             ]
-            yield from ((base | {symbol: value}, generic) for base, value, generic in found)
-            moved = [base | {symbol: value} for base, value, _ in found]
-            bases = bases[:1] + rng.sample(moved, min(len(moved), 8))
+            yield from moved
+            bases += moved
 
     def _landmarks(self, sums: list, symbol: sp.Symbol, base: Point) -> list[tuple[sp.Expr, bool]]:
         """The zeros and extrema of the polynomials among `sums`, and points between them."""
@@ -158,28 +164,31 @@ class Sampler:
             found = [(sp.floor(m) + j, False) for m in ordered for j in (0, 1, -1)]
         return [mark for mark in found if _allowed(symbol, interval, mark[0])]
 
-    def covers(self, e: sp.Basic, points: list[Point], comparison: Comparison) -> bool:
-        """Whether `points` visit every side of the steps and kinks of `e`.
+    def covers(self, e: sp.Basic, outcomes: Mapping[str, list[Point]], context: Any) -> bool:
+        """Whether the points of agreement visit every side of the steps and kinks of `e`.
 
         Landmarks separate the sides of a polynomial in one symbol. For all other switches,
         every combination of signs must have been seen.
         """
-        wild = [
-            u
-            for u in sp.ordered(switches(e))
-            if u.free_symbols and u.free_symbols <= set(self.spans) and not u.is_nonnegative
-            if len(u.free_symbols) > 1 or not _is_simple(u, *u.free_symbols)
-        ]
-        seen = set()
-        for point in points if wild else []:
-            evaluate = Evaluation(point, comparison.mp, 300)
-            try:
-                balls = [evaluate(u) for u in wild]
-            except ArithmeticError:
-                continue
-            if all(ball.nonzero for ball in balls):
-                seen.add(tuple(ball.value.real > 0 for ball in balls))
-        return not e.has(sp.DiracDelta) and (not wild or len(seen) == 2 ** len(wild))
+
+        def sides(among: list[sp.Expr], points: list[Point]) -> set[tuple[bool, ...]]:
+            seen = set()
+            for point in points:
+                with suppress(ArithmeticError, LookupError):
+                    balls = [*map(Evaluation(point, context, 1000), among)]
+                    if all(ball.nonzero for ball in balls):
+                        seen.add(tuple(ball.value.real > 0 for ball in balls))
+            return seen
+
+        live = [u for u in switches(e) if set() < u.free_symbols <= set(self.spans)]
+        live = [u for u in live if on_domain(abs(u), self.spans).has(sp.Abs)]
+        wild = [u for u in live if len(u.free_symbols) > 1 or not _is_simple(u, *u.free_symbols)]
+        return (
+            self.exhaustive
+            and not e.has(sp.DiracDelta)
+            and len(sides(wild, outcomes["agree"])) == 2 ** len(wild)
+            and sides(live, outcomes["unclear"]) <= sides(live, outcomes["agree"])
+        )
 
 
 def switches(e: sp.Basic) -> set[sp.Expr]:

@@ -1,7 +1,7 @@
 """Decide whether two formulas are equal: look for a counterexample, then for a proof."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,9 +16,21 @@ from ._proof import conjugate, on_domain, vanishes
 from ._sampling import Sampler, span
 from .verdict import Verdict, rounded
 
+Outcomes = dict[str, list[Point]]
+
 SECONDS = 4.8
 MAX_NODES = 100_000
 UNITS = (1, sp.pi, 1 / sp.pi, sp.pi**2, sp.pi**-2, sp.sqrt(2), sp.sqrt(sp.pi), 1 / sp.sqrt(sp.pi))
+
+REASONS = {
+    "proved": "the two sides are exactly equal.",
+    "numerical": "they agree to 40 digits wherever tried; this is not a proof.",
+    "undefined": "a side could not be evaluated on part of the domain.",
+    "rounding": "they differ only as rounded floats do; use exact numbers.",
+    "unclear": "there was no proof, and time or precision ran out.",
+    "branch": "there was no proof, and a step or a kink may hide a difference.",
+    "functions": "there was no proof for arbitrary functions.",
+}
 
 
 def verify(claim: Any, reference: Any, domain: Mapping[sp.Symbol, Any] | None = None) -> Verdict:
@@ -90,13 +102,18 @@ class _Case:
     def within(self, cpu: float, step: Any, *args: Any) -> Any:
         return attempt(lambda: step(*args), cpu, self.deadline)
 
-    def verdict(self, status: Any, reason: str) -> Verdict:
-        return Verdict(status, reason, *self.given)
-
     def decide(self) -> Verdict:
-        proved = self.verdict("proved", "the two sides are exactly equal.")
-        if self.sides[0] == self.sides[1] and not self.sides.has(sp.nan):
-            return proved
+        outcome = self.examine()
+        if isinstance(outcome, Verdict):
+            return outcome
+        status: Any = outcome if outcome in ("proved", "numerical") else "undecided"
+        return Verdict(status, REASONS[outcome], *self.given)
+
+    def examine(self) -> Verdict | str:
+        """A refutation, or a key of REASONS."""
+        defined = not self.sides.has(sp.nan)  # A proof by algebra is empty otherwise.
+        if defined and self.sides[0] == self.sides[1]:
+            return "proved"
         self.sides = exact(self.sides)
         self.sides = self.within(1.5, _evaluated, self.sides) or self.sides
         self.concrete = self.within(0.5, self.instance) or self.sides
@@ -106,41 +123,34 @@ class _Case:
         first = self.within(1.5, self.search, self.sampler.first())
         if isinstance(first, Verdict):
             return first
-        # A proof by algebra is empty if the formulas are defined nowhere.
-        defined = not (first and first[0]["undefined"] > self.excused(3)) and not self.sides.has(
-            sp.nan
-        )
+        defined &= not (first and self.has_holes(first, 3))
         if defined and self.within(2, all, map(vanishes, differences)):
-            return proved
+            return "proved"
+
         found = self.within(3, self.search, self.sampler.thorough(self.concrete))
         if isinstance(found, Verdict):
             return found
-        tally, points = found or (Counter(), [])
-        if not defined or tally["undefined"] > self.excused(tally.total()):
-            return self.verdict("undecided", "a side could not be evaluated on part of the domain.")
+        found = found or defaultdict(list)
+        total = sum(map(len, found.values()))
+        if not defined or self.has_holes(found, total):
+            return "undefined"
         if self.within(1, all, (vanishes(on_domain(d, self.sampler.spans)) for d in differences)):
-            return proved
-        if tally["rounding"]:
-            return self.verdict(
-                "undecided", "they differ only as rounded floats do; use exact numbers."
-            )
-        if not points or 4 * len(points) < tally.total():
-            return self.verdict(
-                "undecided", "there was no proof, and too few values could be compared."
-            )
-        if not self.within(1, self.sampler.covers, self.concrete, points, self.comparison):
-            return self.verdict("undecided", "there was no proof, and a branch was never reached.")
+            return "proved"
+        if found["rounding"]:
+            return "rounding"
+        if 4 * len(found["agree"]) <= total:
+            return "unclear"
+        if not self.within(1, self.sampler.covers, self.concrete, found, self.comparison.mp):
+            return "branch"
+        # SymPy's own simplification is trusted only once the numbers agree.
         if self.within(1, all, map(self.simplifies, differences)):
-            return proved
-        if self.trial:
-            return self.verdict("undecided", "there was no proof for arbitrary functions.")
-        return self.verdict(
-            "numerical", "they agree to 40 digits wherever tried; this is not a proof."
-        )
+            return "proved"
+        return "functions" if self.trial else "numerical"
 
-    def excused(self, total: int) -> float:
-        """How many generic points may be singular: integers hit poles by chance."""
-        return 0.7 * total if any(s.is_integer for s in self.sampler.spans) else 0
+    def has_holes(self, found: Outcomes, total: int) -> bool:
+        """Whether a side is undefined on more than isolated points, which integers often hit."""
+        integers = any(s.is_integer for s in self.sampler.spans)
+        return bool(found["missing"]) or len(found["undefined"]) > 0.7 * total * integers
 
     def simplifies(self, difference: sp.Expr) -> bool:
         difference = on_domain(difference, self.sampler.spans)
@@ -159,10 +169,9 @@ class _Case:
                 sides, self.trial[call] = sides.replace(call.func, body), body(*call.args)
         return _evaluated(sides) if self.trial else sides
 
-    def search(self, points: Iterable[tuple[Point, bool]]) -> Verdict | tuple[Counter, list[Point]]:
-        """A refutation, or else a tally of the outcomes and the points of agreement."""
-        tally: Counter = Counter()
-        agreed = []
+    def search(self, points: Iterable[tuple[Point, bool]]) -> Verdict | Outcomes:
+        """A refutation, or else the points sorted by their outcome."""
+        found: Outcomes = defaultdict(list)
         for key, generic in _unique(points):
             outcome, i = self.comparison.at(point := dict(key))
             if outcome == "differ":
@@ -170,13 +179,13 @@ class _Case:
                 if not self.rounded or abs(values[2]) > 1e-12 * max(map(abs, values[:2])) > 0:
                     return self.refutation(point, i, values)
                 outcome = "rounding"
-            tally["singular" if outcome == "undefined" and not generic else outcome] += 1
-            agreed += [point] * (outcome == "agree")
-        return tally, agreed
+            isolated = outcome in ("undefined", "missing") and not generic
+            found["singular" if isolated else outcome].append(point)
+        return found
 
     def refutation(self, point: Point, i: int, values: tuple[sp.Expr, ...]) -> Verdict:
         entry = divmod(i, self.given[0].cols) if self.given[0].is_Matrix else None
-        verdict = self.verdict("false", "the two sides differ.")
+        verdict = Verdict("false", "the two sides differ.", *self.given)
         verdict = replace(verdict, counterexample=point | self.trial, values=values, entry=entry)
         if cause := self.within(0.7, self.diagnose, point, i, values):
             return replace(verdict, reason=f"{cause[0]}.", diagnosis=cause[0], factor=cause[1])
