@@ -115,14 +115,14 @@ class Formulas:
             return "false"
 
     def remark(self, answer: Any) -> str:
+        if self.status(answer, self.expected) == "undecided":
+            return "This form could not be compared. Simplify it, and look for a division by zero."
         for symbols, text in [
             (answer.free_symbols - self.expected.free_symbols, "should not contain"),
             (self.expected.free_symbols - answer.free_symbols, "should depend on"),
         ]:
             if symbols:
                 return f"The result {text} `{', '.join(sorted(map(str, symbols)))}`."
-        if self.status(answer, self.expected) == "undecided":
-            return "This form could not be compared. Simplify it, and look for a division by zero."
         return "That is not equivalent to the result. Try it in a simple special case."
 
 

@@ -3,6 +3,7 @@
 import base64
 import functools
 import html
+import io
 import math
 import re
 from collections.abc import Iterator
@@ -12,19 +13,27 @@ import ziamath
 from nbconvert import SlidesExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode, v4
+from PIL import Image
 
 from . import lessons
 
-ROWS, COLUMNS = 17, 100  # lines of prose on a slide, and characters in a line
-CODE_ROW, PICTURE_ROWS = 0.72, 11.5
+ROWS, COLUMNS = 18.5, 95  # lines of prose on a slide, and characters in a line
+CODE_ROW = 0.72
 LONG_CODE = 12  # lines; longer code is shown by its outputs alone
+RESPELLINGS = {  # LaTeX that ziamath draws badly
+    r"\\[lr]vert\b": "|",
+    r"\\\\\[\w+]": r"\\\\",
+    r"\\hat\s*(\{[^{}]*}|\\[a-zA-Z]+|\w)": r"{\\overset{ˆ}{\1}}",
+    r"\\operatorname\{\w+}(?=\s*[\w\\])(?!\s*(_|\\left))": r"\g<0>\\,",
+}
 
 
 @functools.cache
 def typeset(latex: str, inline: bool = False) -> str:
     """A formula as an SVG picture that scales with the text."""
-    source = re.sub(r"\\[lr]vert\b", "|", latex)
-    source = re.sub(r"\\hat\s*(\\?\{[^{}]*}|\\[a-zA-Z]+|\w)", r"{\\hat{\1}}", source)
+    source = latex
+    for pattern, replacement in RESPELLINGS.items():
+        source = re.sub(pattern, replacement, source)
     try:
         svg = ziamath.Latex(source, size=100, inline=inline).svg()
     except Exception:  # its parser's errors share no base class
@@ -51,9 +60,10 @@ class Renderer(IPythonRenderer):
 
 
 def markdown(source: str) -> str:
-    return MarkdownWithMath(renderer=Renderer(escape=False, exclude_anchor_links=True)).render(
-        source
-    )
+    renderer = Renderer(escape=False, exclude_anchor_links=True)
+    page = MarkdownWithMath(renderer=renderer).render(source)
+    # Browsers would break a line between a picture and its punctuation.
+    return re.sub(r'\(?<img class="inline"[^>]*>[.,;:?)]+', r"<span class=whole>\g<0></span>", page)
 
 
 def output_html(output: NotebookNode) -> str:
@@ -74,7 +84,7 @@ def output_html(output: NotebookNode) -> str:
 def paragraphs(source: str) -> Iterator[str]:
     """Split Markdown at blank lines outside code and formulas, and cut up long lists and tables."""
     source = re.sub("<summary>(.*?)</summary>", r"#### \1", re.sub("</?details.*?>", "", source))
-    for block in re.findall(r"(?:```.*?```|\$\$.*?\$\$|[^\n]|\n(?!\n))+", source, re.S):
+    for block in re.findall(r"(?:```.*?```|\s*\$\$.*?\$\$|[^\n]|\n(?!\n))+", source, re.S):
         block = block.strip("\n")
         if rows(block) > ROWS - 3 and block.startswith("|"):
             header, rule, *lines = block.splitlines()
@@ -99,7 +109,8 @@ def rows(text: str) -> float:
 def output_rows(output: NotebookNode) -> float:
     data = output.get("data", {})
     if "image/png" in data:
-        return PICTURE_ROWS
+        width, height = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).size
+        return min(27 * height / width, ROWS - 1)
     if "text/latex" in data:
         return 3 + 1.5 * data["text/latex"].count(r"\\")
     return CODE_ROW * len((output.get("text") or data.get("text/plain", "")).splitlines()) + 0.8
@@ -127,23 +138,24 @@ def pieces(cell: NotebookNode) -> Iterator[tuple[NotebookNode, float]]:
 def tag(notebook: NotebookNode) -> list[NotebookNode]:
     """Cells with slide types: a new slide at each heading or answer, and whenever one is full."""
     cells: list[NotebookNode] = []
-    used = math.inf
+    used, topic, after_heading = math.inf, "", False
     for cell in notebook.cells:
-        marks = {
-            *cell.metadata.get("tags", []),
-            cell.metadata.get("slideshow", {}).get("slide_type"),
-        }
-        if marks & {"no-slide", "skip", "notes"} or lessons.role(cell) in ("check", "hint"):
+        own_type = cell.metadata.get("slideshow", {}).get("slide_type")
+        marks = {*cell.metadata.get("tags", []), own_type, lessons.role(cell)}
+        if marks & {"no-slide", "skip", "notes", "check", "hint"}:
             continue
-        if marks & {"slide", "subslide"} or lessons.role(cell) in ("solution", "answer"):
-            used = math.inf
+        if marks & {"slide", "subslide", "solution", "answer"}:
+            used, after_heading = math.inf, False
         for piece, height in pieces(cell):
             heading = piece.cell_type == "markdown" and piece.source.startswith("#")
-            # A heading stays with whatever follows it, however tall that is.
-            new = used > 3 and (heading or used + height > ROWS)
-            used = height if new else used + height
-            piece.metadata["slideshow"] = {"slide_type": "slide" if new else "-"}
+            new = not after_heading and (heading or used + height > ROWS)
+            used, after_heading = height if new else used + height, heading
+            if heading and piece.source.startswith(("# ", "## ")):
+                topic = piece.source.partition("\n")[0].strip("# ")
+            piece.metadata.update(slideshow={"slide_type": "slide" if new else "-"}, topic=topic)
             cells.append(piece)
+        if marks & {"solution", "answer"}:
+            used = math.inf
     return cells
 
 
