@@ -112,7 +112,7 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
     """The exact Bayesian mean-square error against the shots, with the bounds beneath it.
 
     Give a `prior`, or a `support` on which to choose a Gaussian or a uniform one. To keep up with
-    the sliders, the Ziv-Zakai bound takes one coarse pass, which is good to about 1%.
+    the sliders, the Ziv-Zakai bound takes one coarse pass, and is rounded down by 0.5%.
     """
     model, _, sliders, priors = _problem(model, prior, support, (0.1, 20))
     names = sorted(set(priors) - {"Jeffreys"})
@@ -127,7 +127,7 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
         pairs, note = Pairs(model, belief, quantum), ""
         curves = {
             "exact risk": _exact_risks(model, belief),
-            f"{kind}Ziv–Zakai": [pairs.integral(n, 0.3)[0] for n in _RISK_SHOTS],
+            f"{kind}Ziv–Zakai": [0.995 * pairs.integral(n, 0.3)[0] for n in _RISK_SHOTS],
         }
         try:
             curves[f"{kind}van Trees"] = van_trees(model, belief, _RISK_SHOTS, quantum)
