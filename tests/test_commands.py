@@ -1,5 +1,7 @@
 """`tlsmetro lab`, `tlsmetro export` and scripts/refresh.py, on a small course made here."""
 
+import base64
+import io
 import re
 import runpy
 import subprocess
@@ -10,6 +12,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from PIL import Image
 
 from tlsmetro.cli import main
 from tlsmetro.course import lessons
@@ -18,8 +21,11 @@ REFRESH = Path(__file__).parents[1] / "scripts" / "refresh.py"
 
 
 def lesson(solution="product = 6 * 7"):
+    file = io.BytesIO()
+    Image.new("L", (8, 4)).save(file, "png")
+    png = base64.b64encode(file.getvalue()).decode()
     picture = new_output(
-        "display_data", {"image/png": "AAAA"}, metadata={"image/png": {"alt": 'A "<b>" curve'}}
+        "display_data", {"image/png": png}, metadata={"image/png": {"alt": 'A "<b>" curve'}}
     )
     return new_notebook(
         cells=[

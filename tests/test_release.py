@@ -94,7 +94,8 @@ def test_a_plain_install_carries_a_course_that_runs(source, repository, tmp_path
     run("uv", "pip", "install", requirement, cwd=tmp_path, env=env)
     run("tlsmetro", "lab", "course", "--no-launch", cwd=tmp_path, env=env)
     unpacked = lessons.paths(tmp_path / "course")
-    assert [p.read_bytes() for p in unpacked] == [p.read_bytes() for p in lessons.paths()]
+    originals = lessons.paths(repository / "notebooks")
+    assert [p.read_bytes() for p in unpacked] == [p.read_bytes() for p in originals]
     assert_lesson_runs(unpacked[0], env)
     if source == "wheel":
         assert_lab_opens_the_first_lesson(tmp_path, env)
@@ -106,7 +107,7 @@ def test_a_plain_install_carries_a_course_that_runs(source, repository, tmp_path
 def test_repo2docker_accepts_binder_and_its_install_replays(repository, tmp_path):
     options = "--no-build --user-id 1000 --user-name jovyan ."
     dockerfile = run(sys.executable, "-m", "repo2docker", *options.split(), cwd=repository)
-    for expected in ("py-3.11", "binder/requirements.txt", "binder/postBuild"):
+    for expected in ("python=3.11", "binder/requirements.txt", "binder/postBuild"):
         assert expected in dockerfile
     env = environment(tmp_path, "--seed")
     home = shutil.copytree(repository, tmp_path / "home")
@@ -120,9 +121,9 @@ def test_nbgrader_gives_a_solved_lesson_full_marks_and_a_blank_one_zero(tmp_path
     def nbgrader(*words):
         run(sys.executable, "-m", "nbgrader", *words, cwd=tmp_path)
 
-    (source,) = lessons.find("02")
+    (source,) = lessons.find("01")
     name, exercises = source.stem, list(lessons.exercises(lessons.read(source)))
-    assert main(["export", "nbgrader", "02", "--output", str(tmp_path)]) == 0
+    assert main(["export", "nbgrader", "01", "--output", str(tmp_path)]) == 0
     nbgrader("generate_assignment", name)
     released = tmp_path / "release" / name / source.name
     for student in ("blank", "solved"):
