@@ -104,7 +104,8 @@ def test_each_control_acts_at_its_ends(explorer):
     idle = [control for control in controls if len(views(control)) == 1]
     for other in controls:  # some controls matter only once another has been used
         if isinstance(other, widgets.Dropdown | widgets.Checkbox):
-            for other.value in ends(other) if idle else ():
+            for value in ends(other) if idle else ():
+                other.value = value
                 idle = [control for control in idle if len(views(control)) == 1]
     assert not idle
 

@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -62,6 +63,12 @@ def browse(width=1100, height=1000):
         browser.close()
 
 
+def write_notebook(path, sources):
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
 def command(page, name):
     """Run one of JupyterLab's menu commands to its end."""
     page.evaluate("async name => { await jupyterapp.commands.execute(name) }", name)
@@ -82,13 +89,19 @@ def run_all(page):
     command(page, "notebook:run-all-cells")
 
 
-def press(explorer, slider, key="ArrowRight", timeout=10_000):
-    """Press a key on an explorer's slider, and wait for a new picture."""
-    image = explorer.locator("img").element_handle()
+@contextlib.contextmanager
+def redrawn(page, image, timeout=30_000):
+    """After the block, wait until the element `image` shows a new picture."""
     before = image.get_attribute("src")
-    explorer.get_by_role("slider").nth(slider).press(key)
-    explorer.page.wait_for_function(
+    yield
+    page.wait_for_function(
         "([image, before]) => image.src != before && image.complete",
         arg=[image, before],
         timeout=timeout,
     )
+
+
+def press(explorer, slider, key="ArrowRight", timeout=30_000):
+    """Press a key on an explorer's slider, and wait for a new picture."""
+    with redrawn(explorer.page, explorer.locator("img").element_handle(), timeout):
+        explorer.get_by_role("slider").nth(slider).press(key)

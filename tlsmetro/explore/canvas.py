@@ -214,7 +214,7 @@ class Explorer:
         self.widget = widgets.VBox([row, self._image, self._readout], layout={"max_width": "810px"})
         self.widget.add_class("tlsmetro-explorer")
         for control in self.controls.values():
-            control.observe(lambda _: self._held or self.refresh(), "value")
+            control.observe(lambda _: None if self._held else self.refresh(), "value")
 
     @property
     def frame(self) -> bytes:

@@ -8,9 +8,9 @@ from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from .._checks import Array, real, require, whole
-from .style import COLOURS, heatmap
+from .style import COLOURS, GUIDE, heatmap
 
-__all__ = ["bloch_path", "bloch_sphere", "chevron", "click_fractions"]
+__all__ = ["bloch_path", "bloch_sphere", "chevron", "click_fractions", "experiment"]
 
 # The page's right and up, seen from 60 degrees clockwise of x and 15 degrees above the equator.
 _AROUND, _ABOVE = np.radians([-60, 15])
@@ -23,6 +23,53 @@ def _project(points: ArrayLike) -> tuple[Array, Array]:
     return np.dot(points, _RIGHT), np.dot(points, _UP)
 
 
+def experiment(ax: Axes) -> None:
+    """A sketch of the experiment: drive, two-level system, detector, data, and back."""
+    blue, red, green = COLOURS[:3]
+    ax.set(xlim=(0, 16), ylim=(0, 6.4), aspect="equal")
+    ax.set_axis_off()
+
+    def arrow(start: Any, end: Any, colour: str = "0.3") -> None:
+        ax.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1.6})
+
+    turn = np.linspace(0, 2 * np.pi, 120)
+    ax.plot([2, 2], [2.3, 5.4], **GUIDE)
+    ax.plot(2 + 1.3 * np.cos(turn), 4.6 + 0.35 * np.sin(turn), "--", color=blue, linewidth=1.2)
+    ax.plot(2 + np.sin(turn / 12), 2.3 + np.cos(turn / 12), "k-", linewidth=0.8)
+    arrow((2, 2.3), (3.33, 4.65), blue)
+    arrow((1.3, 4.27), (1.9, 4.24), blue)
+    for height in (2.7, 4.7):
+        ax.plot([5.3, 7.5], [height, height], "k-", linewidth=2.5)
+    arrow((6.1, 4.7), (6.1, 2.7), red)
+    ax.plot(7.4 + turn / np.pi, 3.7 + 0.18 * np.sin(4 * turn), "-", color=red)
+    arrow((9.3, 3.7), (9.9, 3.7), red)
+    ax.fill(10 + 1.2 * np.sin(turn / 2), 3.7 + 0.9 * np.cos(turn / 2), color=green, alpha=0.5)
+    arrow((3.7, 3.7), (5, 3.7))
+    arrow((11.4, 3.7), (12.5, 3.7))
+    ax.plot([14.2, 14.2, 2, 2], [1.1, 0.4, 0.4, 0.7], "-", color="0.3", linewidth=1.6)
+    arrow((2, 0.5), (2, 1.2))
+    for x, y, words in (
+        (2, 5.9, "1. Drive"),
+        (6.4, 5.9, "2. Two-level system"),
+        (10.5, 5.9, "3. Detector"),
+        (14.2, 5.9, "4. Data"),
+        (2.35, 3.65, "θ"),
+        (3.2, 3.2, "b₀"),
+        (0.8, 4, "ω"),
+        (6.4, 5, "excited"),
+        (6.4, 2.35, "ground"),
+        (6.8, 3.7, "ω₀ ?"),
+        (8.5, 4.3, "photon"),
+        (14.2, 3.7, "0 1 1 0 1 0 0 1"),
+        (2, 1.6, "a field that circles"),
+        (6.4, 1.6, "driven for a time t"),
+        (10.5, 1.6, "a click, or none"),
+        (14.2, 1.6, "k clicks in N shots"),
+        (8.1, 0.7, "estimate ω₀, then choose a better drive"),
+    ):
+        ax.text(x, y, words, ha="center", va="center", weight="bold" if y > 5.5 else "normal")
+
+
 def bloch_sphere(ax: Axes) -> None:
     """An empty Bloch sphere, with the excited state at the top."""
     angle = np.linspace(0, 2 * np.pi, 121)
@@ -32,7 +79,7 @@ def bloch_sphere(ax: Axes) -> None:
     ax.plot(*_project(np.stack([cos, sin, 0 * angle], axis=-1)), **thin)
     for end in np.eye(3):
         ax.plot(*_project([-end, end]), **thin)
-    names = {"x": (1.15, 0, 0), "y": (0, 1.25, 0), "excited": (0, 0, 1.15), "ground": (0, 0, -1.17)}
+    names = {"x": (1.3, 0, 0), "y": (0, 1.3, 0), "excited": (0, 0, 1.15), "ground": (0, 0, -1.17)}
     for name, place in names.items():
         across, up = _project(place)
         ax.text(float(across), float(up), name, ha="center", va="center")

@@ -15,7 +15,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.legend import Legend
-from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -32,6 +31,7 @@ CYCLE = cycler(color=COLOURS, linestyle=_DASHES, linewidth=[1.8] * 6)
 STYLES: tuple[dict[str, Any], ...] = tuple(CYCLE)
 #: Keywords for a thin grey reference line.
 GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.2}
+_LOOKS = "color facecolor edgecolor alpha hatch linestyle linewidth marker markersize"
 
 
 def subplots(
@@ -60,6 +60,9 @@ def legend(ax: Axes, **options: Any) -> Legend | None:
     `options` go to ``Axes.legend``. A legend is slow to build, so an identical one is reused.
     """
     handles, labels = ax.get_legend_handles_labels()
+    if "handles" in options:
+        handles = options.pop("handles")
+        labels = [handle.get_label() for handle in handles]
     if not handles:
         return None
     if "loc" not in options:
@@ -70,15 +73,14 @@ def legend(ax: Axes, **options: Any) -> Legend | None:
     if key not in built:
         if len(built) >= 16:
             built.clear()
-        built[key] = ax.legend(**{"fontsize": 9, "columnspacing": 1.2} | options)
+        built[key] = ax.legend(handles, labels, **{"fontsize": 9, "columnspacing": 1.2} | options)
     ax.legend_ = built[key]
     return built[key]
 
 
-def _look(handle: Any) -> tuple[Any, ...]:
-    if isinstance(handle, Line2D):
-        return handle.get_color(), handle.get_linestyle(), handle.get_marker()
-    return type(handle), getattr(handle, "get_facecolor", tuple)()
+def _look(handle: Any) -> list[Any]:
+    getters = (getattr(handle, f"get_{name}", tuple) for name in _LOOKS.split())
+    return [type(handle), *(getter() for getter in getters)]
 
 
 def ceiling(value: float) -> float:

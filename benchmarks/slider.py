@@ -1,0 +1,118 @@
+"""From a key press on a slider to new pixels, in JupyterLab and Chromium.
+
+python benchmarks/slider.py
+
+The same two-panel figure is drawn by an explorer, by ipywidgets.interact, and by ipympl with
+persistent lines and a frozen layout. The clock runs in the browser, from the key to the first
+animation frame after the new picture has loaded.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
+import lab
+
+COMMON = """
+import ipywidgets, matplotlib.pyplot as plt, numpy as np, tlsmetro as tm
+from tlsmetro.explore.canvas import Explorer
+from tlsmetro.explore.controls import slider
+
+x, control = np.linspace(-10, 10, 400), slider("drive strength", 1, 0.5, 3, 0.05)
+
+def curves(b0):
+    model = tm.Rabi(b0=b0)
+    return model.probability(x), model.cfi(x), model.qfi(x)
+
+def setup(axes):
+    axes[0].set(xlim=(-10, 10), ylim=(0, 1), xlabel="frequency", ylabel="probability")
+    axes[1].set(xlim=(-10, 10), ylim=(0, 0.6), xlabel="frequency", ylabel="information")
+
+def draw(axes, b0):
+    for ax, y, label in zip([axes[0], axes[1], axes[1]], curves(b0), ["p", "CFI", "QFI"]):
+        ax.plot(x, y, label=label)
+    for ax in axes:
+        tm.plot.legend(ax)
+
+def fresh(b0):
+    figure, axes = plt.subplots(1, 2, figsize=(8, 3.3), layout="constrained")
+    setup(axes)
+    draw(axes, b0)
+    return figure, axes
+"""
+METHODS = {
+    "tlsmetro": 'Explorer(draw, {"b0": control}, alt="Curves.", panels=(1, 2), setup=setup)',
+    "ipympl": """
+%matplotlib widget
+with plt.ioff():
+    figure, axes = fresh(1)
+figure.canvas.draw()
+figure.set_layout_engine("none")
+
+def update(change):
+    for line, y in zip([*axes[0].lines, *axes[1].lines], curves(change.new)):
+        line.set_ydata(y)
+    figure.canvas.draw_idle()
+
+control.observe(update, "value")
+ipywidgets.VBox([control, figure.canvas])
+""",
+    "interact": """
+%matplotlib inline
+@ipywidgets.interact(b0=control)
+def update(b0):
+    fresh(b0)
+    plt.show()
+""",
+}
+CLOCK = """() => {
+    let start = null
+    const stop = () => {
+        if (start === null) return
+        const began = start
+        start = null
+        requestAnimationFrame(() => window.finish(performance.now() - began))
+    }
+    document.addEventListener("keydown", () => { start = performance.now() }, true)
+    document.addEventListener("load", event => event.target.tagName == "IMG" && stop(), true)
+    const paint = CanvasRenderingContext2D.prototype.drawImage
+    CanvasRenderingContext2D.prototype.drawImage = function (...all) {
+        paint.apply(this, all)
+        if (this.canvas.isConnected) stop()
+    }
+}"""
+
+
+def latencies(page, presses=25, warm_up=3):
+    page.get_by_role("slider").focus()
+    page.wait_for_timeout(1500)
+    page.evaluate(CLOCK)
+    times = []
+    for _ in range(warm_up + presses):
+        page.evaluate("window.elapsed = null; window.finish = time => { elapsed = time }; 0")
+        page.keyboard.press("ArrowRight")
+        times.append(page.wait_for_function("window.elapsed", polling=100).json_value())
+        page.wait_for_timeout(100)
+    return times[warm_up:]
+
+
+def main():
+    results = {}
+    with tempfile.TemporaryDirectory() as folder, lab.serve(folder) as address:
+        for name, source in METHODS.items():
+            lab.write_notebook(Path(folder, f"{name}.ipynb"), [COMMON, source])
+            with lab.browse(height=1400) as page:
+                lab.open_notebook(page, address(f"{name}.ipynb"))
+                lab.run_all(page)
+                results[name] = latencies(page)
+    print(f"{'method':10}{'median ms':>11}{'worst ms':>10}{'against tlsmetro':>18}")
+    for name, times in results.items():
+        ratio = np.median(times) / np.median(results["tlsmetro"])
+        print(f"{name:10}{np.median(times):11.1f}{max(times):10.1f}{ratio:18.1f}")
+
+
+if __name__ == "__main__":
+    main()
