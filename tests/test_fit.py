@@ -121,7 +121,7 @@ def test_order_repeats_and_single_shots_change_nothing():
         line(DRIVES, low=0.8, high=0.2),
         line(DRIVES, area=2 * np.pi),
         line(DRIVES, area=np.pi / 2),
-        0.05 + 0.4 / (1 + ((DRIVES - 5003) / 4) ** 2),
+        0.05 + 0.85 / (1 + ((DRIVES - 5003) / 4) ** 2),
     ],
     ids=["dip", "split", "half", "lorentzian"],
 )

@@ -166,7 +166,7 @@ class Line(Curve):
     def shape(self, u: Array, x: Array, a: Array, b: Array, c: Array) -> Array:
         detuning = (u - x) * np.exp(-a)  # in units of the Rabi frequency
         coherent = Rabi(omega=0, b0=0.5, t=np.exp(b)).probability(detuning)
-        return c * coherent + (1 - c) * 0.5 / (1 + detuning**2)
+        return c * coherent + (1 - c) / (1 + detuning**2)
 
     def screen(self, poor: Array | None) -> tuple[Array, Array]:
         # Slide lines of every width and area along the binned scan, by FFT.

@@ -61,7 +61,7 @@ def residuals(ax: Axes, result: Fit) -> None:
     for level in (-2, 0, 2):
         ax.plot(ax.get_xlim(), [level, level], ":" if level else "-", color="0.35", linewidth=1)
     ax.plot(x, misfit, "o", color=COLOURS[0], markersize=3.5)
-    reach = ceiling(max(5, 1.05 * np.abs(misfit).max()))
+    reach = 5 * np.ceil(0.01 + np.abs(misfit).max() / 4.8)
     ax.set(ylabel="residual (σ)", ylim=(-reach, reach))
 
 
