@@ -173,7 +173,7 @@ def coverage() -> Explorer:
     def draw(axes: Any, shots: int, level: float, name: str, family: str) -> dict[str, Any]:
         table, found = tables[shots, family], ranges[shots]
         plot.estimate_bands(axes[0], table, name, T[::2], [level])
-        axes[0].patches[-1].set_label("band of estimates")  # one legend for every level
+        axes[0].patches[-1].set(label="band of estimates", alpha=0.3)  # one legend for all levels
         inside = (found.low <= T) & (found.high >= T)
         readout = {"bias at T = 3": f"{table.bias(name, 3.0) / 3:+.1%}"}
         bayesian = exact_coverage(model, credible[shots, family, level], T)
