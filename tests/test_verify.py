@@ -42,6 +42,7 @@ OTHER_PROOFS = [
     (sp.Sum(k, (k, 1, n)), n * (n + 1) / 2, None),
     (np.eye(2), [[ONE, 0], [0, 1]], None),
     (oo, oo, None),
+    (sqrt(a * x - x**2), sqrt(x * (a - x)), None),
 ]
 
 
@@ -192,6 +193,11 @@ def test_endless_work_is_stopped_and_leaves_no_thread(monkeypatch):
     monkeypatch.setattr(verification, "SECONDS", 0.3)
     assert tm.verify(ONE, 1).status == "undecided"
     assert not [thread for thread in threading.enumerate() if thread.name == "tlsmetro.verify"]
+
+
+def test_enormous_powers_are_never_built_exactly():
+    assert tm.verify(x**10**30 * ONE, x**10**30 + 1).status == "false"
+    assert tm.verify((x + c**a) * (sp.atan(a) + sp.atan(1 / a)), (x + c**a) * pi / 2)
 
 
 def test_an_enormous_formula_is_turned_away():

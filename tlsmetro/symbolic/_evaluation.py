@@ -104,7 +104,7 @@ class Evaluation:
         if any(max(a.size, a.error) > reach or -math.inf < a.error < -20000 for a in costly):
             raise OverflowError
         if e.func not in ELEMENTARY and not stepped:
-            self.tame &= all(a.size < 10 for a in costly)
+            self.tame &= all(a.size < 10 for a in costly) and not self._awkward(e)
 
         def f(*values: Any) -> Any:
             if name:
@@ -135,11 +135,16 @@ class Evaluation:
                 raise ZeroDivisionError from None
         return result
 
+    def _awkward(self, e: sp.Expr) -> set[sp.Symbol]:
+        """Symbols in exponents whose values are long fractions: SymPy stalls on such roots."""
+        exponents = sp.Tuple(*(f.exp for f in e.atoms(sp.Pow))).free_symbols
+        return {s for s in exponents & set(self.point) if sp.denom(self.point[s]) > 100}
+
     def _accumulate(self, e: sp.Expr) -> Ball:
         """A short sum or product term by term; anything longer by SymPy's quadrature."""
         if any(abs(self.point[s]) > 40 for s in e.free_symbols):
             raise OverflowError
-        e = e.subs(self.point)
+        e = e.subs(self.point | {s: self.point[s].evalf(1000) for s in self._awkward(e)})
         if not isinstance(e, sp.Integral) and e.has_finite_limits:
             if any(abs(high - low) > 1000 for _, low, high in e.limits[-1:]):
                 raise OverflowError
@@ -177,10 +182,10 @@ def _length(*items: sp.Basic) -> int:
 class Comparison:
     """Two lists of expressions, compared point by point."""
 
-    def __init__(self, claim: Any, reference: Any) -> None:
+    def __init__(self, claim: Any, reference: Any, context: Any) -> None:
         self.entries = [(a, b, a - b) for a, b in zip(claim, reference, strict=True)]
         self.needed = _length(*claim, *reference)
-        self.mp = mpmath.MPContext()  # Private, because precision is shared state.
+        self.mp = context
 
     def at(self, point: Point) -> tuple[str, int]:
         """One of "agree", "differ", "undefined", "missing" and "unclear", and in which entry."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import mpmath
 import sympy as sp
 
 from ._evaluation import Evaluation, Point
@@ -61,12 +62,12 @@ def _allowed(symbol: sp.Symbol, interval: sp.Interval | None, value: sp.Expr) ->
 
 @lru_cache(maxsize=256)
 def values(symbol: sp.Symbol, interval: sp.Interval | None) -> Values:
-    rng = random.Random(0)
+    rng = random.Random(str(symbol))  # So that two symbols never share a value.
     ends = [] if interval is None else [e for e in interval.args[:2] if e.is_finite]
     anchors = [e if e.is_Rational else sp.Rational(e.evalf(120)) for e in ends]
 
     def irregular() -> sp.Rational:
-        return sp.Rational(rng.randrange(1, 1000) * 10 + 3, 10**4)
+        return sp.Rational(rng.randrange(10**7) * 10 + 3, 10**8)
 
     if len(ends) == 2:
         low, width = anchors[0], anchors[1] - anchors[0]
@@ -105,6 +106,7 @@ class Sampler:
 
     def __init__(self, spans: Mapping[sp.Symbol, sp.Interval | None]) -> None:
         self.spans = spans
+        self.context = mpmath.MPContext()  # Our own, because precision is shared state.
         self.exhaustive = True  # No combination of landmarks was left out.
         self.values = {symbol: values(symbol, interval) for symbol, interval in spans.items()}
 
@@ -149,11 +151,17 @@ class Sampler:
     def _landmarks(self, sums: list, symbol: sp.Symbol, base: Point) -> list[tuple[sp.Expr, bool]]:
         """The zeros and extrema of the polynomials among `sums`, and points between them."""
         others = {s: v for s, v in base.items() if s != symbol}
+        evaluate = Evaluation(base, self.context, 330)
         interval, marks = self.spans[symbol], set()
         for total in sums:
             if {symbol} <= total.free_symbols <= set(base) and _is_simple(total, symbol):
-                for part in sp.fraction(sp.together(total.subs(others))):
-                    marks |= _roots(part, symbol) | _roots(part.diff(symbol), symbol)
+                hard = total.atoms(sp.Function, sp.Pow) - {
+                    f for f in total.atoms(sp.Pow) if f.exp.is_Integer
+                }
+                with suppress(ArithmeticError, LookupError):
+                    known = {f: _fraction(evaluate(f).value) for f in hard if f.free_symbols}
+                    for part in sp.fraction(sp.together(total.xreplace(known | others))):
+                        marks |= _roots(part, symbol) | _roots(part.diff(symbol), symbol)
         ordered = sorted(marks)
         ends = [] if interval is None else [e for e in interval.args[:2] if e.is_finite]
         beyond = [m + s * (1 + abs(m)) for m in ordered[:1] + ordered[-1:] for s in (-1, 1)]
@@ -164,7 +172,7 @@ class Sampler:
             found = [(sp.floor(m) + j, False) for m in ordered for j in (0, 1, -1)]
         return [mark for mark in found if _allowed(symbol, interval, mark[0])]
 
-    def covers(self, e: sp.Basic, outcomes: Mapping[str, list[Point]], context: Any) -> bool:
+    def covers(self, e: sp.Basic, outcomes: Mapping[str, list[Point]]) -> bool:
         """Whether the points of agreement visit every side of the steps and kinks of `e`.
 
         Landmarks separate the sides of a polynomial in one symbol. For all other switches,
@@ -175,7 +183,7 @@ class Sampler:
             seen = set()
             for point in points:
                 with suppress(ArithmeticError, LookupError):
-                    balls = [*map(Evaluation(point, context, 1000), among)]
+                    balls = [*map(Evaluation(point, self.context, 1000), among)]
                     if all(ball.nonzero for ball in balls):
                         seen.add(tuple(ball.value.real > 0 for ball in balls))
             return seen
@@ -209,6 +217,17 @@ def _is_simple(e: sp.Expr, symbol: sp.Symbol) -> bool:
     return small and not e.has(sp.I) and bool(e.is_rational_function(symbol)) and e.count_ops() < 30
 
 
+def _fraction(number: Any) -> sp.Rational:
+    """A real number as a fraction, to 100 digits if it is not one already."""
+    number = sp.sympify(number)
+    if number.is_Rational:
+        return number
+    number = number.evalf(100)
+    if not number.is_Float or not sp.Float("1e-500") < abs(number) < sp.Float("1e500"):
+        raise OverflowError
+    return sp.Rational(number)
+
+
 def _roots(e: sp.Expr, symbol: sp.Symbol) -> set[sp.Expr]:
     """The real roots: exact for a line, and otherwise if rational, or else to 100 digits."""
     if not e.has(symbol) or not all(c.is_real for c in sp.Poly(e, symbol).coeffs()):
@@ -216,7 +235,4 @@ def _roots(e: sp.Expr, symbol: sp.Symbol) -> set[sp.Expr]:
     coefficients = sp.Poly(e, symbol).all_coeffs()
     if len(coefficients) == 2:
         return {-coefficients[1] / coefficients[0]}
-    rational = sp.Poly(
-        [c if c.is_Rational else sp.Rational(c.evalf(100)) for c in coefficients], symbol
-    )
-    return {r if r.is_Rational else sp.Rational(r.evalf(100)) for r in rational.real_roots()}
+    return set(map(_fraction, sp.Poly([*map(_fraction, coefficients)], symbol).real_roots()))

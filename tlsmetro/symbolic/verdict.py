@@ -1,5 +1,6 @@
 """The answer of `verify`, and how it is shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -63,21 +64,24 @@ class Verdict:
     def __bool__(self) -> bool:
         return self.status in ("proved", "numerical")
 
-    def _evidence(self, show: sp.FunctionClass, words: str) -> list[str]:
-        """The counterexample, with mathematics through `show` and text through `words`."""
+    def _evidence(self, show: Callable[[sp.Basic], str], words: str) -> list[str]:
+        """The counterexample in phrases, with mathematics through `show` and text in `words`."""
         if self.counterexample is None:
             return []
+        say = words.format
         place = ", ".join(f"{show(s)} = {show(rounded(v))}" for s, v in self.counterexample.items())
         claim, reference, difference = (show(rounded(v)) for v in self.values)
-        line = words.format("At ") + place + words.format(": ") if place else words.format("Here ")
-        line += words.format(f"in entry {self.entry}, ") if self.entry else ""
-        line += words.format("the claim is ") + claim
-        line += words.format(" and the reference is ") + reference
-        return [line + (words.format("; they differ by ") + difference) * (claim == reference)]
+        entry = say(f"in entry {self.entry}, ") if self.entry else ""
+        return [
+            say("At ") + place + say(": ") if place else say("Here "),
+            entry + say("the claim is ") + claim,
+            say(" and the reference is ") + reference,
+            (say("; they differ by ") + difference) * (claim == reference),
+        ]
 
     def __repr__(self) -> str:
-        evidence = self._evidence(lambda e: sp.sstr(e, full_prec=False), "{}")
-        return "\n".join([f"{self.status}: {self.reason}", *evidence])
+        evidence = "".join(self._evidence(lambda e: sp.sstr(e, full_prec=False), "{}"))
+        return f"{self.status}: {self.reason}\n{evidence}".strip()
 
     def _repr_latex_(self) -> str:
         lines = [rf"\textbf{{{self.status.capitalize()}: }}\text{{{self.reason}}}"]
@@ -87,5 +91,9 @@ class Verdict:
             sides = sp.latex(self.claim), sp.latex(self.reference)
             if max(map(len, sides)) < LONGEST:
                 lines.append(rf"\displaystyle {sides[0]} \;{sign}\; {sides[1]}")
-        lines += self._evidence(sp.latex, r"\text{{{}}}")
+        phrases = self._evidence(sp.latex, r"\text{{{}}}")
+        if len("".join(phrases)) > LONGEST:  # MathJax does not wrap lines.
+            lines += [phrases[0], phrases[1], "".join(phrases[2:])]
+        elif phrases:
+            lines.append("".join(phrases))
         return r"$\begin{array}{l}" + r" \\[4pt] ".join(lines) + r"\end{array}$"

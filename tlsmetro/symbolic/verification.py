@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from ._deadline import attempt
-from ._evaluation import Comparison, Point
+from ._evaluation import Comparison, Evaluation, Point
 from ._input import distinct, exact, expression, is_matrix, is_rounded, larger_than, matrix
 from ._proof import conjugate, on_domain, vanishes
 from ._sampling import Sampler, span
@@ -117,7 +117,7 @@ class _Case:
         self.sides = exact(self.sides)
         self.sides = self.within(1.5, _evaluated, self.sides) or self.sides
         self.concrete = self.within(0.5, self.instance) or self.sides
-        self.comparison = Comparison(*self.concrete)
+        self.comparison = Comparison(*self.concrete, self.sampler.context)
         differences = [a - b for a, b in zip(*self.sides, strict=True) if a != b]
 
         first = self.within(1.5, self.search, self.sampler.first())
@@ -140,7 +140,7 @@ class _Case:
             return "rounding"
         if 4 * len(found["agree"]) <= total:
             return "unclear"
-        if not self.within(1, self.sampler.covers, self.concrete, found, self.comparison.mp):
+        if not self.within(1, self.sampler.covers, self.concrete, found):
             return "branch"
         # SymPy's own simplification is trusted only once the numbers agree.
         if self.within(1, all, map(self.simplifies, differences)):
@@ -210,7 +210,8 @@ class _Case:
             guesses.append(("the claim is the transpose of the reference", None, flipped))
         if all(value.is_finite and value != 0 for value in values):
             factor = _recognise(sp.expand(values[0] / values[1]))
-            if factor is None and point:
+            evaluate = Evaluation(point, self.sampler.context, 300)
+            if factor is None and point and evaluate(claim[i] / reference[i]) and evaluate.tame:
                 factor = (claim[i] / reference[i]).subs(point)
             if factor is not None:
                 near_one = abs(excess := sp.expand(values[2] / values[1])) < 1e-4
@@ -218,7 +219,9 @@ class _Case:
                 words = f"the claim is the reference times the constant factor {shown}"
                 guesses.append((words, factor, [factor * e for e in reference]))
         for words, factor, guess in guesses:
-            other = Comparison(claim, guess) if guess != list(reference) else None
+            other = (
+                Comparison(claim, guess, self.sampler.context) if guess != list(reference) else None
+            )
             if other and _never_differ(other, [(point, True), *self.sampler.first()]):
                 if all(vanishes(d) for _, _, d in other.entries):
                     return words, factor

@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ...symbolic.verdict import Verdict
 
 # An identity goes to `verify`. Any other check says whether the statement held, and its numbers.
-Check = Callable[[], Verdict | tuple[bool, str]]
+Finding = tuple[bool | np.bool, str]
+Check = Callable[[], Verdict | Finding]
 
 LESSONS = {
     1: "01_rabi_solution",

@@ -98,7 +98,8 @@ def _() -> Verdict:
     "It is the distribution of the count k. No estimate or information changes.",
 )
 def _() -> Verdict:
-    return same(sum(sp.binomial(3, n) * P for n, P in sequences(3)).subs(p, sp.S(1) / 4), 1)
+    total = sp.Add(*(sp.binomial(3, n) * P for n, P in sequences(3)))
+    return same(total.subs(p, sp.S(1) / 4), 1)
 
 
 @ledger.holds("(8), (30), (48)", 2, "The binomial distribution of k, which sums to 1 (N = 5)")
@@ -141,7 +142,7 @@ def _() -> Verdict:
 @ledger.corrected(
     "(13), (63)",
     3,
-    "The density matrix has |c0|^2 at the top left",
+    "The density matrix has |c0|^2 at the top left (c1 = cos w, c0 = exp(i phi) sin w)",
     "In the declared basis |1> comes first, so both the rows and the columns are reversed.",
 )
 def _() -> Verdict:

@@ -6,18 +6,17 @@ from scipy.optimize import brentq
 from scipy.stats import binom
 
 from ...inference.bounds import bayesian_information, van_trees
-from ...inference.drive import drive_cost, grid_search
+from ...inference.drive import PAPER_BOUNDS, drive_cost, grid_search
 from ...inference.frequentist import maximum_likelihood
 from ...inference.outcomes import outcomes
 from ...inference.posterior import posterior
 from ...inference.priors import Gaussian, Jeffreys, Uniform
 from ...models.builtin import Rabi
 from ...symbolic import b0, definitions, omega, omega0, t, theta
-from .entry import Ledger
+from .entry import Finding, Ledger
 from .rabi import C0, C1, SWAP, psi
 
 ledger = Ledger("Rabi")
-Finding = tuple[bool, str]
 WIDE = (0.1, 100)
 
 
@@ -147,7 +146,8 @@ def _() -> Finding:
     "The gap is indeed zero at b0 = 0, where the second term of (42) is 0/0.",
 )
 def _() -> Finding:
-    least = [np.abs(np.linspace(*ends, 100)).min() for ends in ((-30, 30), (1e-4, np.pi - 1e-4))]
+    grids = PAPER_BOUNDS["omega"], PAPER_BOUNDS["theta"]
+    least = [np.abs(np.linspace(a, b, 100)).min() for a, b in grids]
     return not any(least), "The stated grid has |omega| >= {:.3f}, theta >= {:.4f}.".format(*least)
 
 

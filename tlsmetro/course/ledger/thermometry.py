@@ -22,10 +22,9 @@ from ...models.builtin import Thermometer
 from ...symbolic import E, N, T, g, p
 from ...symbolic.verdict import Verdict
 from ...symbolic.verification import verify
-from .entry import Ledger
+from .entry import Finding, Ledger
 
 ledger = Ledger("thermometry")
-Finding = tuple[bool, str]
 K2 = 2 * norm.ppf(0.95)
 RANGE = (0.1, 10)
 

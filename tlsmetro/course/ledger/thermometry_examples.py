@@ -14,8 +14,8 @@ from ...inference.posterior import posterior
 from ...inference.priors import Jeffreys, LogUniform, Uniform
 from ...inference.resolution import detectable_range, relative_entropy
 from ...models.builtin import Thermometer
-from .entry import Ledger
-from .thermometry import RANGE, Finding, van_trees_value
+from .entry import Finding, Ledger
+from .thermometry import RANGE, van_trees_value
 
 ledger = Ledger("thermometry")
 ON_AVERAGE = "The paper's ranking is one of overall performance, over a wide range."
