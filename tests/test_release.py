@@ -119,7 +119,8 @@ def test_repo2docker_accepts_binder_and_its_install_replays(repository, tmp_path
 
 def test_nbgrader_gives_a_solved_lesson_full_marks_and_a_blank_one_zero(tmp_path):
     def nbgrader(*words):
-        run(sys.executable, "-m", "nbgrader", *words, cwd=tmp_path)
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for alembic
+        run("nbgrader", *words, cwd=tmp_path, env=os.environ | {"PATH": path})
 
     (source,) = lessons.find("01")
     name, exercises = source.stem, list(lessons.exercises(lessons.read(source)))
