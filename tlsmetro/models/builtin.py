@@ -152,5 +152,6 @@ def _thermometer() -> Declaration:
         state=(p, 1 - p, zero, zero),
         determinant=p * (1 - p),
         forms={"slope": [slope], "cfi": information, "qfi": information, "sld": sld},
+        validate=positive,
         domain=(0.0, np.inf),
     )

@@ -31,9 +31,10 @@ class Declaration:
     state: Sequence[sp.Expr] | None = None
     determinant: sp.Expr = sp.S.Zero  # of the state; only its dependence on a parameter matters
     forms: Mapping[str, Sequence[sp.Expr]] = field(default_factory=dict)  # stable ones, if known
-    conditions: Mapping[str, sp.Expr] = field(default_factory=dict)
+    conditions: Sequence[tuple[str, sp.Expr]] = ()  # a complaint, and what must not be negative
     features: sp.Expr = sp.S.Zero  # an expression with the same narrow features as p
     trusted: bool = True  # whether the expressions are known not to cancel
+    validate: Validator = _checks.real  # for the unknown
     domain: tuple[float, float] = (-np.inf, np.inf)
     originals: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)  # the user's symbols
     _functions: dict[Any, Compiled] = field(default_factory=dict, init=False)
@@ -59,8 +60,7 @@ class Declaration:
         if quantity == "state":
             return self._state()
         # L = 2 rho' + (1 - rho) det'/det solves rho' = (L rho + rho L)/2 for any qubit.
-        mixing = _slope(self.determinant, x)
-        mixing = mixing / self.determinant if mixing != 0 else 0
+        mixing = _quotient(_slope(self.determinant, x), self.determinant)
         excited, ground, real, imaginary = state = self._state()
         rest = (ground, excited, -real, -imaginary)
         return [2 * _slope(a, x) + mixing * b for a, b in zip(state, rest, strict=True)]
@@ -69,11 +69,11 @@ class Declaration:
         """The entry (a, b) of the classical or quantum Fisher matrix."""
         if not quantum:
             p, rest = self.probabilities
-            return _slope(p, a) * _slope(p, b) / (p * rest)
+            return _quotient(_slope(p, a) * _slope(p, b), p * rest)
         excited, _, real, imaginary = self._state()
         turning = 4 * sum(_slope(part, a) * _slope(part, b) for part in (excited, real, imaginary))
         mixing = _slope(self.determinant, a) * _slope(self.determinant, b)
-        return turning + (mixing / self.determinant if mixing != 0 else 0)
+        return turning + _quotient(mixing, self.determinant)
 
     def function(self, quantity: str) -> Compiled:
         if quantity not in self._functions:
@@ -113,6 +113,14 @@ class Declaration:
                 "state, SLD or QFI; use cfi, or build it with from_state or from_hamiltonian"
             )
         return self.state
+
+
+def _quotient(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
+    """top/bottom, which is 0 on any stretch where top is identically 0."""
+    top = top.replace(sp.Heaviside, lambda u, _: sp.Piecewise((1, u > 0), (0, True)))
+    top = sp.piecewise_fold(top) if top.has(sp.Piecewise) else top
+    pieces = top.args if top.is_Piecewise else [(top, True)]
+    return sp.Piecewise(*[(piece / bottom if piece != 0 else 0, where) for piece, where in pieces])
 
 
 def _slope(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:

@@ -1,5 +1,6 @@
 """The one class behind every model."""
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Self
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from . import custom
 from .declaration import Declaration
+from .hermitian import from_parts
 from .stable import plain
 
 Controls = Mapping[Any, ArrayLike] | None
@@ -27,7 +29,7 @@ class Model:
     >>> import tlsmetro as tm
     >>> model = tm.Rabi(b0=[1, 2])
     >>> model.shape, model.probability(2.0).round(4)
-    ((2,), array([0.6469, 0.7317]))
+    ((2,), array([0.6469, 0.7321]))
     """
 
     __slots__ = ("_arguments", "_controls", "_declaration", "_shape")
@@ -64,6 +66,53 @@ class Model:
         """
         return Model(*custom.from_probability(expr, x, controls, domain))
 
+    @staticmethod
+    def from_state(
+        state: Any, x: sp.Symbol, click: Any, controls: Controls = None, *, domain: Domain = None
+    ) -> "Model":
+        """A model from a ket or a 2 x 2 density matrix that depends on the unknown `x`.
+
+        `click` is the operator, or the ket, of the outcome that counts as a click. Write complex
+        entries with ``sympy.I``. The rest is as in :meth:`from_probability`.
+
+        >>> import sympy as sp, tlsmetro as tm
+        >>> x, g = sp.symbols("x g")
+        >>> c = sp.exp(-2 * sp.I * x - g)
+        >>> rho = sp.Matrix([[1, c], [sp.conjugate(c), 1]]) / 2
+        >>> model = tm.Model.from_state(rho, x, click=sp.ones(2) / 2, controls={g: 0.5})
+        >>> model.formula("qfi").simplify(), round(model.qfi(0.3), 4)
+        (4*exp(-2*g), 1.4715)
+        """
+        return Model(*custom.from_state(state, x, click, controls, domain))
+
+    @staticmethod
+    def from_hamiltonian(
+        H: Any,
+        x: sp.Symbol,
+        initial: Any,
+        time: Any = 1,
+        *,
+        click: Any,
+        controls: Controls = None,
+        frame: Any = None,
+        domain: Domain = None,
+    ) -> "Model":
+        """A model from the state `initial` after it has evolved under `H` for `time`.
+
+        `time` is a number, or a symbol with a value in `controls`. If `H` depends on that
+        symbol, give the unitary `frame` R, with psi = R psi_rotating, in which it does not.
+        `initial`, `click` and the model's state are all in the frame of `H`. The rest is as in
+        :meth:`from_state`.
+
+        >>> import sympy as sp, tlsmetro as tm
+        >>> x, t = sp.symbols("x t")
+        >>> H = sp.Matrix([[0, x], [x, 0]]) / 2
+        >>> model = tm.Model.from_hamiltonian(H, x, [1, 0], t, click=[0, 1], controls={t: 3})
+        >>> round(model.probability(1), 4), round(model.qfi(1), 4)
+        (0.995, 9.0)
+        """
+        return Model(*custom.from_hamiltonian(H, x, initial, time, click, frame, controls, domain))
+
     @property
     def controls(self) -> Mapping[str, Any]:
         """The settings by name, read-only: a float or an array for each."""
@@ -93,7 +142,10 @@ class Model:
     @property
     def label(self) -> str:
         """An axis label for x."""
-        return custom.label(self.unknown)
+        name = self.unknown.name
+        if re.fullmatch(r"[A-Za-z]+_?[A-Za-z0-9]*", name):
+            return f"${sp.latex(self.unknown)}$"
+        return name.replace("$", r"\$")
 
     @property
     def has_state(self) -> bool:
@@ -171,7 +223,7 @@ class Model:
         """
         _checks.choice("quantity", quantity, ("probability", "slope", "cfi", "qfi", "state", "sld"))
         parts = [plain(part) for part in self._declaration.expressions(quantity)]
-        result = parts[0] if len(parts) == 1 else sp.ImmutableMatrix(_hermitian(parts, sp.I))
+        result = parts[0] if len(parts) == 1 else sp.ImmutableMatrix(from_parts(parts, sp.I))
         return result.xreplace(self._declaration.originals)
 
     def landmarks(self, low: float, high: float) -> _checks.Array:
@@ -182,14 +234,10 @@ class Model:
 
     def _point(self, x: ArrayLike) -> tuple[tuple[int, ...], _checks.Array]:
         """The shape of a result at x, and x as a checked array."""
-        unknown, (low, high) = self._declaration.unknown, self._declaration.domain
-        values = _checks.real(f"x ({unknown.name})", x)
-        if low == 0 and unknown.is_positive:
-            _checks.require(f"x ({unknown.name})", values, values > 0, "positive")
-            low = -np.inf
+        name, (low, high) = f"x ({self._declaration.unknown.name})", self.domain
+        values = self._declaration.validate(name, x)
         if low > -np.inf or high < np.inf:
-            inside = (values >= low) & (values <= high)
-            _checks.require(f"x ({unknown.name})", values, inside, f"within {self.domain}")
+            _checks.require(name, values, (values >= low) & (values <= high), f"in {self.domain}")
         if not self._shape:
             return values.shape, values
         return _checks.broadcast(x=values.shape, controls=self._shape), values
@@ -203,14 +251,9 @@ class Model:
 
     def _matrix(self, quantity: str, x: ArrayLike) -> Any:
         parts = self._evaluate(quantity, x)
-        return np.moveaxis(np.array(_hermitian(parts, 1j)), (0, 1), (-2, -1))
+        return np.moveaxis(np.array(from_parts(parts, 1j)), (0, 1), (-2, -1))
 
     def __repr__(self) -> str:
         with np.printoptions(threshold=6, edgeitems=2, precision=4):
             settings = ", ".join(f"{name}={value}" for name, value in self._controls.items())
         return f"{self._declaration.name}({settings})"
-
-
-def _hermitian(parts: list[Any], i: Any) -> list[list[Any]]:
-    excited, ground, real, imaginary = parts
-    return [[excited, real + i * imaginary], [real - i * imaginary, ground]]

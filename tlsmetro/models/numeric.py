@@ -1,6 +1,6 @@
 """From SymPy expressions to NumPy functions that know when they have lost their digits."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, reduce
 from typing import Any
 
@@ -50,6 +50,7 @@ def generate(symbols: Sequence[sp.Symbol], exprs: Sequence[Any], exact: bool = F
 
 def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     """The derivative, taking a step function to be flat on both sides of its step."""
+    expr = expr.replace(sp.Abs, lambda u: u * sp.sign(u, evaluate=False))
     held = {step: sp.Dummy(real=True) for step in expr.atoms(sp.floor, sp.sign, sp.Heaviside)}
     return expr.xreplace(held).diff(symbol).xreplace({v: k for k, v in held.items()})
 
@@ -88,7 +89,7 @@ class Compiled:
     """Real expressions as one function of arrays, the unknown first and then the controls.
 
     NumPy does the work. The few points where it overflows, meets 0/0 or cancels are computed
-    again in mpmath. Each of `conditions` maps a complaint to an expression that must not be
+    again in mpmath. Each of `conditions` pairs a complaint with an expression that must not be
     negative. `trusted` expressions are known not to cancel. `joint` ones are the parts of one
     matrix, whose errors count against the largest part.
     """
@@ -97,13 +98,13 @@ class Compiled:
         self,
         symbols: Sequence[sp.Symbol],
         exprs: Sequence[sp.Expr],
-        conditions: Mapping[str, sp.Expr],
+        conditions: Sequence[tuple[str, sp.Expr]],
         trusted: bool = False,
         joint: bool = False,
     ) -> None:
-        self.symbols, self.complaints, self.joint = symbols, list(conditions), joint
-        self.count, self.trusted = len(exprs), trusted
-        self.exprs = [*exprs, *conditions.values()]
+        self.symbols, self.count, self.joint = symbols, len(exprs), joint
+        self.complaints = [complaint for complaint, _ in conditions]
+        self.exprs = [*exprs, *(margin for _, margin in conditions)]
         errors = [] if trusted else rounding_errors(exprs, symbols[0])
         self.fast = generate([_EPS, *symbols], self.exprs + errors)
 

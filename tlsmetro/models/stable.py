@@ -82,6 +82,7 @@ def shared(expr: sp.Basic) -> sp.Basic:
 
 def stabilised(expr: sp.Expr) -> sp.Expr:
     """Rewrite the commonest sums that cancel or overflow, such as 1 - cos u and 1/(1 + exp u)."""
+    expr = expr.replace(sp.sinc, lambda u: sinc_root(u**2))
     return expr.replace(lambda e: e.is_Add or e.is_Pow, _rewrite)
 
 
@@ -109,8 +110,8 @@ _ONE_PLUS: dict[tuple[Any, Any, int], Callable[[sp.Expr], sp.Expr]] = {
     (-1, sp.tanh, 1): lambda u: 2 * expit(-2 * u),
     (+1, sp.tanh, 1): lambda u: 2 * expit(2 * u),
     (-1, sp.tanh, 2): lambda u: 4 * expit(2 * u) * expit(-2 * u),
-    (-1, sp.erf, 1): lambda u: sp.erfc(u),
-    (+1, sp.erf, 1): lambda u: sp.erfc(-u, evaluate=False),
+    (-1, sp.erf, 1): lambda u: sp.erfc(group(u)),
+    (+1, sp.erf, 1): lambda u: sp.erfc(group(-u)),
 }
 
 

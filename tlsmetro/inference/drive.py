@@ -1,0 +1,209 @@
+"""Choosing the controls that make a shot worth most: Eq. (42) of the Rabi paper."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .objective import Objective, weighted
+from .record import check_model
+
+Bounds = Mapping[str, tuple[float, float]] | None
+
+PAPER_BOUNDS = {"b0": (0, 10), "omega": (-30, 30), "theta": (1e-4, np.pi - 1e-4)}
+MAX_GRID = 3 * 10**7
+STARTS = 32  # local minima of the grid that the continuous search refines
+
+
+@dataclass(frozen=True)
+class Drive:
+    """The best setting that a search found."""
+
+    #: The values of the controls that were searched.
+    controls: dict[str, float]
+    #: The cost there.
+    cost: float
+    #: The classical Fisher information per shot, unscaled; its mean for an interval or prior.
+    cfi: float
+    #: The quantum Fisher information, likewise.
+    qfi: float
+    #: Other settings found with the same cost. Where such settings form a curve, some of them.
+    equivalent: list[dict[str, float]]
+    #: The model at this setting.
+    model: Model = field(repr=False)
+
+
+def drive_cost(model: Model, x: Any, alpha: ArrayLike = 0, scaling: str = "t^2") -> Any:
+    """The cost alpha (F_Q - F) + (1 - alpha)/F of each of the model's settings.
+
+    `alpha`, from 0 to 1, weighs the information left in the state against the variance. Both
+    informations are first divided by t^2, if the model has a control t. The paper's figures use
+    ``scaling="omega^2"``, which multiplies them by omega^2 instead; ``"none"`` does neither.
+    A setting with F = 0 costs inf.
+
+    `x` says what is known of the unknown:
+
+    - a number: the cost at that value;
+    - a tuple (low, high): the mean cost over that interval, which is inf if F vanishes in it;
+    - a prior: the cost of the mean F and the mean gap, as in the paper's Eqs. (26)-(28).
+
+    >>> import tlsmetro as tm
+    >>> model = tm.Rabi(omega=1, b0=1)
+    >>> [round(tm.drive_cost(model, x), 2) for x in (2, (1.5, 5), tm.Uniform(1.5, 5))]
+    [16.4, 10.4, 7.49]
+    """
+    weight = _checks.fraction("alpha", alpha)
+    _checks.broadcast(alpha=weight.shape, controls=check_model(model).shape)
+    cost = weighted(weight, *Objective(x, scaling, bool(weight.any()))(model))
+    return cost if cost.ndim else float(cost)
+
+
+def grid_search(
+    model: Model,
+    x: Any,
+    alpha: ArrayLike = 0,
+    scaling: str = "t^2",
+    *,
+    bounds: Bounds = None,
+    points: int | None = None,
+) -> Any:
+    """The setting of least :func:`drive_cost` on a grid, as a :class:`Drive`.
+
+    `bounds` gives the range (low, high) of each control to search, and the others keep the
+    model's values. The default is the box of the Rabi paper's Fig. 3. Each range gets `points`
+    values: by default 100, or 40 when `x` is an interval or a prior. A sequence of weights
+    `alpha` gives a list of drives, at little more than the cost of one.
+
+    >>> import tlsmetro as tm
+    >>> best = tm.grid_search(tm.Rabi(), 1, scaling="omega^2")
+    >>> best.controls["omega"], best.controls["b0"], round(best.cfi, 4)
+    (30.0, 10.0, 0.2511)
+    """
+    search = _Search(model, x, alpha, scaling, bounds, points)
+    return search.each(search.on_grid)
+
+
+def optimal_drive(
+    model: Model,
+    x: Any,
+    alpha: ArrayLike = 0,
+    scaling: str = "t^2",
+    *,
+    bounds: Bounds = None,
+    points: int | None = None,
+) -> Any:
+    """The setting of least :func:`drive_cost` anywhere within `bounds`, as a :class:`Drive`.
+
+    It refines the best local minima of :func:`grid_search`, whose arguments it takes, so it is
+    never worse. A valley much narrower than the grid's step can escape both.
+
+    >>> import tlsmetro as tm
+    >>> best = tm.optimal_drive(tm.Ramsey(t2=5), 1, scaling="none", bounds={"t": (0, 20), "phase": (0, 3.2)})
+    >>> round(best.controls["t"], 3), round(best.cfi, 3)
+    (5.0, 3.383)
+    """
+    search = _Search(model, x, alpha, scaling, bounds, points)
+    return search.each(search.refined)
+
+
+class _Search:
+    """The two terms of the cost on a grid. Positions are counted in steps of that grid."""
+
+    def __init__(
+        self, model: Model, x: Any, alpha: Any, scaling: str, bounds: Bounds, points: int | None
+    ) -> None:
+        self.model, self.alpha = check_model(model), _checks.fraction("alpha", alpha)
+        if self.alpha.ndim > 1:
+            raise ValueError(f"alpha must be a number or a sequence, got shape {self.alpha.shape}")
+        self.objective = Objective(x, scaling, bool(self.alpha.any()))
+        if bounds is None and model.controls.keys() >= PAPER_BOUNDS.keys():
+            bounds = PAPER_BOUNDS
+        if not isinstance(bounds, Mapping) or not bounds:
+            raise ValueError(f"bounds must give some controls a range (low, high), got {bounds}")
+        self.ranges = {n: _checks.interval(f"bounds[{n!r}]", ends) for n, ends in bounds.items()}
+        if model.replace(**{name: ends[0] for name, ends in self.ranges.items()}).shape:
+            raise ValueError(f"the controls outside bounds must be single numbers, got {model}")
+        points = (40 if self.objective.prior else 100) if points is None else points
+        self.points = n = int(_checks.single("points", _checks.whole("points", points)))
+        if n < 2 or n ** len(bounds) > MAX_GRID:
+            raise ValueError(
+                f"points must be 2 or more and make at most {MAX_GRID} settings, got {n}"
+            )
+        self.shape = (n,) * len(bounds)
+        terms = self.objective(self._at(np.indices(self.shape, sparse=True)))
+        self.gap, self.variance = (np.broadcast_to(term, self.shape).ravel() for term in terms)
+        self.candidates = np.flatnonzero(np.isfinite(self.variance))
+        if not self.candidates.size:
+            raise ValueError(
+                "every setting within bounds has F = 0 at x, or somewhere in the interval, and so "
+                "an infinite cost; change the bounds, or average F with a prior such as tm.Uniform"
+            )
+
+    def each(self, find: Callable[[float], Drive]) -> Any:
+        drives = {alpha: find(alpha) for alpha in np.unique(self.alpha)[::-1]}
+        return (
+            [drives[alpha] for alpha in self.alpha] if self.alpha.ndim else drives[self.alpha[()]]
+        )
+
+    def on_grid(self, alpha: float) -> Drive:
+        """The best grid point. Call it with ever smaller weights."""
+        variance = self.variance[self.candidates]
+        cost = weighted(alpha, self.gap[self.candidates], variance)
+        tied = np.flatnonzero(cost <= cost.min() * (1 + 1e-9))
+        tied = tied[np.argsort(cost[tied], kind="stable")][:STARTS]
+        best = np.transpose(np.unravel_index(self.candidates[tied], self.shape))
+        # A smaller weight never chooses a larger variance.
+        self.candidates = self.candidates[variance <= variance[tied].max() * (1 + 1e-6)]
+        return self._drive(best, cost.min())
+
+    def refined(self, alpha: float) -> Drive:
+        """Differential evolution from each of the grid's best local minima, all in step."""
+        from scipy.ndimage import minimum_filter
+
+        grid = weighted(alpha, self.gap, self.variance).reshape(self.shape)
+        minima = np.argwhere((grid == minimum_filter(grid, 3, mode="nearest")) & (grid < np.inf))
+        starts = minima[np.argsort(grid[tuple(minima.T)], kind="stable")[:STARTS]]
+        rng, size, rows = np.random.default_rng(0), 6 + 4 * grid.ndim, np.arange(len(starts))
+        crowd = np.repeat(starts[:, None], size, axis=1).astype(float)
+        cost = np.repeat(grid[tuple(starts.T)][:, None], size, axis=1)
+        cost[:, 1:] = np.inf  # one of each crowd holds the grid's point until it is beaten
+        trial = crowd + rng.uniform(-1, 1, crowd.shape)
+        for _ in range(400):
+            trial = trial.clip(0, self.points - 1)
+            tried = weighted(alpha, *self.objective(self._at(np.moveaxis(trial, -1, 0))))
+            better = tried <= cost[rows]
+            crowd[rows] = np.where(better[..., None], trial, crowd[rows])
+            cost[rows] = np.where(better, tried, cost[rows])
+            rows = np.flatnonzero(cost.max(axis=1) > cost.min(axis=1) * (1 + 1e-11))
+            if not rows.size:
+                break
+            leader = crowd[rows, cost[rows].argmin(axis=1)][:, None]
+            own, stride = crowd[rows], rng.uniform(0.5, 1, (rows.size, size, 1))
+            trial = own + stride * (
+                leader - own + own[:, rng.permutation(size)] - own[:, rng.permutation(size)]
+            )
+        found, least = crowd[np.arange(len(starts)), cost.argmin(axis=1)], cost.min(axis=1)
+        best: list[Array] = []
+        for i in np.argsort(least, kind="stable"):
+            if least[i] <= least.min() * (1 + 1e-7) and all(
+                abs(found[i] - b).max() > 0.5 for b in best
+            ):
+                best.append(found[i])
+        return self._drive(best, least.min())
+
+    def _controls(self, position: Any) -> dict[str, Any]:
+        steps = zip(self.ranges.items(), position, strict=True)
+        return {name: np.interp(at, (0, self.points - 1), ends) for (name, ends), at in steps}
+
+    def _at(self, position: Any) -> Model:
+        return self.model.replace(**self._controls(position))
+
+    def _drive(self, positions: Any, cost: float) -> Drive:
+        best, *others = [{n: float(v) for n, v in self._controls(at).items()} for at in positions]
+        model = self.model.replace(**best)
+        return Drive(best, float(cost), *self.objective.information(model), others, model)

@@ -1,0 +1,125 @@
+"""The two terms of a drive's cost, at one value of the unknown or averaged over many."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Array
+from ..models.model import Model
+from .panels import find_roots
+from .priors import Uniform, as_prior
+
+MAX_NODES = 10**5
+MAX_WORK = 10**9  # settings times nodes
+CHUNK = 2**16
+
+
+def weighted(alpha: Any, gap: Array, variance: Array) -> Array:
+    """Eq. (42), which is inf at every weight where there is no information."""
+    useful = variance < np.inf
+    return np.where(useful, alpha * gap + (1 - alpha) * np.where(useful, variance, 0), np.inf)
+
+
+class Objective:
+    """The scaled F_Q - F and 1/F of every setting of a model. `x` is as in `drive_cost`."""
+
+    def __init__(self, x: Any, scaling: str, needs_gap: bool) -> None:
+        self.scaling = _checks.choice("scaling", scaling, ("t^2", "omega^2", "none"))
+        self.x, self.needs_gap, self.interval = x, needs_gap, isinstance(x, tuple)
+        if self.interval:
+            self.prior: Any = Uniform(*_checks.interval("x", x))
+        elif isinstance(x, Real | list | np.ndarray | str) or hasattr(x, "is_number"):
+            self.prior = None
+            self.x = _checks.single("x, unless a tuple or a prior,", _checks.real("x", x))
+        else:
+            self.prior = as_prior(x)
+        self._rules: list[tuple[Array, Array]] = []
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def __call__(self, model: Model) -> tuple[Array, Array]:
+        factor: Any = 1.0
+        if self.scaling == "t^2":
+            factor = 1 / np.square(model.controls.get("t", 1.0))
+        elif self.scaling == "omega^2":
+            if "omega" not in model.controls:
+                raise ValueError(f"scaling 'omega^2' needs a control omega, got {model}")
+            factor = np.square(model.controls["omega"])
+        cfi, qfi, variance = self._means(model, self.needs_gap, self.interval)
+        gap = np.where(qfi > cfi, qfi - cfi, 0)
+        return np.where(gap > 0, gap * factor, 0), np.where(cfi > 0, variance / factor, np.inf)
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def information(self, model: Model) -> tuple[float, Any]:
+        """The mean F and F_Q of one setting; F_Q is None for a model with no state."""
+        cfi, qfi, _ = self._means(model, model.has_state, False)
+        return float(cfi), float(qfi) if model.has_state else None
+
+    def _means(self, model: Model, quantum: bool, invert_first: bool) -> Any:
+        """F, F_Q and 1/F. Each setting's quadrature is refined until it settles."""
+        if self.prior is None:
+            cfi = np.asarray(model.cfi(self.x))
+            return cfi, model.qfi(self.x) if quantum else cfi, 1 / cfi
+        columns = {
+            n: np.broadcast_to(v, model.shape).reshape(-1, 1) for n, v in model.controls.items()
+        }
+        todo = np.arange(np.prod(model.shape, dtype=int))
+        means, level = np.full((3, todo.size), np.nan), 0
+        while todo.size:
+            x, weights = self._rule(level)
+            if x.size > MAX_NODES or x.size * todo.size > MAX_WORK:
+                if invert_first and x.size > MAX_NODES:  # F vanishes at an end, to rounding
+                    means[2, todo] = np.inf
+                    break
+                raise ValueError(
+                    f"x spans too many fringes to average {todo.size} settings over; "
+                    "narrow it or search fewer points"
+                )
+            before = means[:, todo]
+            for rows in np.array_split(todo, min(todo.size, 1 + todo.size * x.size // CHUNK)):
+                some = model.replace(**{name: column[rows] for name, column in columns.items()})
+                cfi = np.atleast_2d(some.cfi(x))
+                means[0, rows] = cfi @ weights
+                means[1, rows] = some.qfi(x) @ weights if quantum else means[0, rows]
+                means[2, rows] = (1 / cfi) @ weights if invert_first else 1 / means[0, rows]
+                if invert_first:
+                    low, high = self.x + np.abs(self.x) * [-1e-15, 1e-15]  # a zero at an end counts
+                    probes = np.r_[low, x, high].clip(*model.domain)
+                    means[2, rows[_has_blind_spot(some, probes)]] = np.inf
+            settled = np.isclose(means[:, todo], before, rtol=1e-6, atol=0).all(axis=0)
+            todo, level = todo[~(settled | invert_first & (means[2, todo] == np.inf))], level + 1
+        return means.reshape(3, *model.shape)
+
+    def _rule(self, level: int) -> tuple[Array, Array]:
+        """Nodes and weights, about twice as many at each level."""
+        while len(self._rules) <= level:
+            if self.interval:  # crowded at the ends, beyond which 1/F may have a pole
+                angle, weights = Uniform(0, np.pi).nodes(width=3.2 / 2 ** len(self._rules))
+                x = self.x[0] + (self.x[1] - self.x[0]) * np.sin(angle / 2) ** 2
+                weights = weights * np.sin(angle) * np.pi / 2
+            else:
+                x, weights = self.prior.nodes()
+                width = np.ptp(x[weights > 1e-16])
+                while self._rules and (weights > 1e-16).sum() < 1.7 * self._rules[-1][0].size:
+                    x, weights = self.prior.nodes(width=(width := width / 2))
+            order = np.argsort(x)
+            order = order[weights[order] > 1e-16]
+            self._rules.append((x[order], weights[order]))
+        return self._rules[level]
+
+
+def _has_blind_spot(model: Model, x: Array) -> Any:
+    """Whether F vanishes between x[0] and x[-1], for each of a column of settings.
+
+    It does where p turns round, unless p touches 0 or 1 there.
+    """
+    rising = np.atleast_2d(model.slope(x)) > 0
+    row, column = np.nonzero(rising[:, 1:] != rising[:, :-1])
+
+    def chosen(which: Any) -> Model:
+        return model.replace(**{n: v[row[which], 0] for n, v in model.controls.items()})
+
+    turns = find_roots(lambda at, which: chosen(which).slope(at), x[column], x[column + 1])
+    cfi = chosen(slice(None)).cfi(np.stack([turns, x[column], x[column + 1]]))
+    return np.isin(np.arange(len(rising)), row[cfi[0] <= 1e-6 * cfi.max(axis=0)])

@@ -1,0 +1,75 @@
+"""Fisher information when some of a model's controls are unknown too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from .. import _checks
+from .model import Model
+
+SINGULAR = 1e-12  # an eigenvalue of the matrix, scaled to a unit diagonal, that counts as zero
+
+
+@dataclass(frozen=True)
+class FisherMatrix:
+    """A Fisher matrix and the bounds that follow from it, each in the order of `names`."""
+
+    #: The unknowns, the model's own first.
+    names: tuple[str, ...]
+    #: The information in one shot at each setting.
+    matrix: _checks.Array
+    #: The least variance of each unknown when all are estimated; inf if it cannot be.
+    variance: _checks.Array
+    #: The least variance of each when the others are known.
+    variance_alone: _checks.Array
+    #: The factor by which not knowing the others multiplies each variance.
+    penalty: _checks.Array
+
+
+def fisher_matrix(
+    model: Model, x: float, unknowns: Sequence[str | sp.Symbol], quantum: bool = False
+) -> FisherMatrix:
+    """The Fisher matrix for x and the controls named in `unknowns`, at their present values.
+
+    The classical matrix is (dp/da)(dp/db)/(p (1 - p)), and the `quantum` one is
+    Re tr(rho L_a L_b). With arrays of controls it is summed over one shot at each setting.
+    A single setting gives only one number, p, so its classical matrix is singular. The quantum
+    bounds need not be attainable for all the unknowns at once.
+
+    >>> import tlsmetro as tm
+    >>> tm.fisher_matrix(tm.Ramsey(t=1), 0.3, ["phase"]).variance
+    array([inf, inf])
+    >>> result = tm.fisher_matrix(tm.Ramsey(t=[1, 3]), 0.3, ["phase"])
+    >>> result.matrix.round(6).tolist(), result.penalty.round(6)
+    ([[10.0, 4.0], [4.0, 2.0]], array([5., 5.]))
+    """
+    if not isinstance(model, Model):
+        raise TypeError(f"model must be a tlsmetro Model, got {model!r:.60}")
+    listed = [unknowns] if isinstance(unknowns, str | sp.Symbol) else unknowns
+    by_symbol = {symbol: name for name, symbol in model.symbols.items()}
+    names = [
+        _checks.choice("each of unknowns", by_symbol.get(u, u), model.controls) for u in listed
+    ]
+    if len(set(names)) < len(names):
+        raise ValueError(f"unknowns must all differ, got {names}")
+    for name in names:
+        _checks.single(f"the unknown {name}", np.asarray(model.controls[name]))
+    declaration = model._declaration
+    symbols = (declaration.unknown, *(declaration.controls[name][0] for name in names))
+    point = model._point(_checks.single("x", _checks.real("x", x)))
+    entries = declaration.matrix_function(symbols, quantum)(*point, *model._arguments)
+    matrix = np.reshape([np.sum(entry) for entry in entries], (len(symbols), len(symbols)))
+
+    information = matrix.diagonal()
+    usual = (information > 0) & (information < np.inf)
+    root = np.sqrt(information[usual])
+    values, vectors = np.linalg.eigh(matrix[np.ix_(usual, usual)] / root / root[:, None])
+    blind = values < SINGULAR
+    inverse = (vectors[:, ~blind] ** 2 / values[~blind]).sum(axis=1)
+    penalty = np.ones(len(symbols))
+    penalty[usual] = np.where((vectors[:, blind] ** 2).sum(axis=1) > SINGULAR, np.inf, inverse)
+    with np.errstate(divide="ignore"):
+        alone = 1 / abs(information)
+    return FisherMatrix((model.unknown.name, *names), matrix, penalty * alone, alone, penalty)
