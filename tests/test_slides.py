@@ -35,8 +35,8 @@ def test_slides_fit_and_are_whole(tmp_path):
             for deck in decks:
                 page.goto(deck.as_uri())
                 faults[deck.name, width] = page.evaluate(FAULTS)
-                for link in page.locator("a[href$='.slides.html']").all():
-                    assert (tmp_path / link.get_attribute("href")).exists()
+                for link in page.locator("a[href]:not([href*=':'], [href^='#'])").all():
+                    assert (tmp_path / link.get_attribute("href").split("#")[0]).exists()
             page.keyboard.press("ArrowRight")
             assert page.evaluate("scrollY") == height
         browser.close()

@@ -14,26 +14,37 @@ from . import lessons
 
 
 def make(kind: str, source: Path, links: Mapping[str, str]) -> str:
-    """The text of one edition. `links` renames links to notebooks; the others become text."""
+    """The text of one edition of the notebook at `source`."""
     notebook = lessons.read(source)
-
-    def relink(link: re.Match) -> str:
-        return f"[{link[1]}]({links[link[2]]})" if link[2] in links else link[1]
-
     for cell in notebook.cells:
         cell.metadata.pop("wrong", None)
-        if cell.cell_type == "markdown":
-            cell.source = re.sub(r"\[([^][]*)]\(([^():]+\.ipynb)(#[^()]*)?\)", relink, cell.source)
+    if kind == "solved":
+        solved(notebook, source.parent)
+    elif kind != "slides":
+        (handout if kind == "handouts" else graded)(notebook)
+        withhold(notebook)
+    relink(notebook, links)
     if kind == "slides":
         from .slides import slides
 
         return slides(notebook)
-    if kind == "solved":
-        solved(notebook, source.parent)
-    else:
-        (handout if kind == "handouts" else graded)(notebook)
-        withhold(notebook)
     return nbformat.writes(notebook) + "\n"
+
+
+def relink(notebook: NotebookNode, links: Mapping[str, str]) -> None:
+    """Point each link to a notebook at its name in `links`, or leave only the link's text."""
+
+    def renamed(link: re.Match) -> str:
+        file = link["file"]
+        return link[0].replace(file, links[file]) if file in links else link["text"]
+
+    file = r"(?P<file>[^():\"]+\.ipynb)"
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(rf"\[(?P<text>[^][]*)]\({file}(#[^()]*)?\)", renamed, cell.source)
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if page := data.get("text/html"):
+                data["text/html"] = re.sub(rf'<a href="{file}">(?P<text>.*?)</a>', renamed, page)
 
 
 def withhold(notebook: NotebookNode) -> None:

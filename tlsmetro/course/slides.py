@@ -20,6 +20,7 @@ from . import lessons
 ROWS, COLUMNS = 18.5, 95  # lines of prose on a slide, and characters in a line
 CODE_ROW = 0.72
 LONG_CODE = 12  # lines; longer code is shown by its outputs alone
+IMPORTS, TABLE = r"((import|from) .*\n*)+", r"(?s)<table>.*</tr>.*</table>\s*$"
 RESPELLINGS = {  # LaTeX that ziamath draws badly
     r"\\[lr]vert\b": "|",
     r"\\\\\[\w+]": r"\\\\",
@@ -82,16 +83,11 @@ def output_html(output: NotebookNode) -> str:
 
 
 def paragraphs(source: str) -> Iterator[str]:
-    """Split Markdown at blank lines outside code and formulas, and cut up long lists and tables."""
+    """Split Markdown at blank lines outside code and formulas, and cut up long lists."""
     source = re.sub("<summary>(.*?)</summary>", r"#### \1", re.sub("</?details.*?>", "", source))
     for block in re.findall(r"(?:```.*?```|\s*\$\$.*?\$\$|[^\n]|\n(?!\n))+", source, re.S):
         block = block.strip("\n")
-        if rows(block) > ROWS - 3 and block.startswith("|"):
-            header, rule, *lines = block.splitlines()
-            count = math.ceil(len(lines) / math.ceil(rows(block) / (ROWS - 5)))
-            for start in range(0, len(lines), count):
-                yield "\n".join([header, rule, *lines[start : start + count]])
-        elif rows(block) > ROWS / 2 and re.match(r"[-*] |\d+\. ", block):
+        if rows(block) > ROWS / 2 and re.match(r"[-*] |\d+\. ", block):
             yield from re.split(r"\n(?=[-*] |\d+\. )", block)
         elif block:
             yield block
@@ -116,21 +112,47 @@ def output_rows(output: NotebookNode) -> float:
     return CODE_ROW * len((output.get("text") or data.get("text/plain", "")).splitlines()) + 0.8
 
 
+def table_parts(table: str) -> Iterator[tuple[NotebookNode, float]]:
+    """An HTML table in parts that fit a slide, each under the header row."""
+
+    def height(lines: list[str]) -> float:
+        texts = [re.sub("<.*?>", "", text) for line in lines for text in line.split("<br>")]
+        return sum(0.85 * math.ceil(len(text) / (0.9 * COLUMNS)) + 0.2 for text in texts)
+
+    header, *body = re.findall("<tr.*?</tr>", table, re.S)
+    parts = [[header]]
+    for line in body:
+        if height([*parts[-1], line]) > ROWS - 2:
+            parts.append([header])
+        parts[-1].append(line)
+    for part in parts:
+        yield v4.new_raw_cell(f"<table>{''.join(part)}</table>"), height(part) + 0.6
+
+
 def pieces(cell: NotebookNode) -> Iterator[tuple[NotebookNode, float]]:
     """The parts of a cell between which a slide may end, with their heights."""
     if cell.cell_type == "markdown":
         for text in paragraphs(cell.source):
-            yield v4.new_markdown_cell(text), rows(text) + text.startswith("#")
-    elif cell.cell_type == "code":
+            if re.match(r"\|.*\n\|[ :]*-", text):
+                yield from table_parts(markdown(text))
+            else:
+                yield v4.new_markdown_cell(text), rows(text) + text.startswith("#")
+    elif cell.cell_type == "code" and (cell.outputs or not re.fullmatch(IMPORTS, cell.source)):
         pictured = any("image/png" in output.get("data", {}) for output in cell.outputs)
         shown = not pictured and (cell.source.count("\n") < LONG_CODE or not cell.outputs)
         code = f"```python\n{cell.source}\n```"
         height = sum(map(output_rows, cell.outputs))
-        if shown and rows(code) + height <= ROWS:
+        tables = [
+            o for o in cell.outputs if re.match(TABLE, o.get("data", {}).get("text/html", ""))
+        ]
+        if shown and not tables and rows(code) + height <= ROWS:
             yield v4.new_code_cell(cell.source, outputs=cell.outputs), rows(code) + height
         elif cell.outputs:
             for output in cell.outputs:
-                yield v4.new_code_cell(outputs=[output]), output_rows(output)
+                if output in tables:
+                    yield from table_parts(output_html(output))
+                else:
+                    yield v4.new_code_cell(outputs=[output]), output_rows(output)
         else:
             yield v4.new_code_cell(cell.source), rows(code)
 
