@@ -65,6 +65,12 @@ def test_continuous_optimum_beats_the_grid_and_its_own_neighbours(x):
     assert tm.drive_cost(best.model.replace(**near), x, 0.3).min() >= best.cost
 
 
+def test_notch_in_the_information_is_integrated():
+    model = tm.Rabi(omega=3, b0=np.pi / 2 + 1e-4)
+    mean = quad(model.cfi, 1.5, 5, points=[2.99, 3, 3.01], limit=200)[0] / 3.5
+    assert_allclose(tm.drive_cost(model, tm.Uniform(1.5, 5)), 1 / mean, 1e-7)
+
+
 def test_mirror_optimum_is_reported():
     best = tm.optimal_drive(tm.Rabi(b0=1), 2, bounds={"omega": (-10, 10)})
     (mirror,) = best.equivalent

@@ -88,11 +88,6 @@ def test_thermometer_solves_the_master_equation():
 def test_stable_forms_are_proved_equal_to_the_textbook_ones():
     s = tm.symbolic
 
-    def formula(model, quantity):
-        course = {symbol.name: symbol for symbol in (s.omega0, s.omega, s.b0, s.theta, s.t)}
-        result = model.formula(quantity)
-        return result.xreplace({v: course.get(v.name, v) for v in result.free_symbols})
-
     b, D, q, t = s.definitions[s.b], s.definitions[s.D], s.definitions[s.q], s.t
     rabi, ramsey, thermometer = tm.Rabi(), tm.Ramsey(), tm.Thermometer()
     phase, t2 = ramsey.symbols["phase"], ramsey.symbols["t2"]
@@ -103,14 +98,14 @@ def test_stable_forms_are_proved_equal_to_the_textbook_ones():
         (thermometer, s.thermal_population()),
     ]:
         x = model.unknown
-        ours, slope = formula(model, "probability"), formula(model, "slope")
+        ours, slope = model.formula("probability"), model.formula("slope")
         cfi = slope**2 / (ours * (1 - ours))
         for quantity, textbook in [("probability", p), ("slope", p.diff(x)), ("cfi", cfi)]:
-            assert vanishes(formula(model, quantity) - textbook), (model, quantity)
+            assert vanishes(model.formula(quantity) - textbook), (model, quantity)
     qfi = (
         16 * b**2 * (D**2 * (q * t - sp.sin(q * t)) ** 2 / 4 + q**2 * sp.sin(q * t / 2) ** 4) / q**6
     )
-    assert vanishes(formula(rabi, "qfi") - qfi)
+    assert vanishes(rabi.formula("qfi") - qfi)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)

@@ -103,7 +103,8 @@ def optimal_drive(
     never worse. A valley much narrower than the grid's step can escape both.
 
     >>> import tlsmetro as tm
-    >>> best = tm.optimal_drive(tm.Ramsey(t2=5), 1, scaling="none", bounds={"t": (0, 20), "phase": (0, 3.2)})
+    >>> bounds = {"t": (0, 20), "phase": (0, 3.2)}
+    >>> best = tm.optimal_drive(tm.Ramsey(t2=5), 1, scaling="none", bounds=bounds)
     >>> round(best.controls["t"], 3), round(best.cfi, 3)
     (5.0, 3.383)
     """
@@ -135,7 +136,7 @@ class _Search:
                 f"points must be 2 or more and make at most {MAX_GRID} settings, got {n}"
             )
         self.shape = (n,) * len(bounds)
-        terms = self.objective(self._at(np.indices(self.shape, sparse=True)))
+        terms = self.objective(self._at(np.indices(self.shape, sparse=True)), rough=True)
         self.gap, self.variance = (np.broadcast_to(term, self.shape).ravel() for term in terms)
         self.candidates = np.flatnonzero(np.isfinite(self.variance))
         if not self.candidates.size:
@@ -159,7 +160,7 @@ class _Search:
         best = np.transpose(np.unravel_index(self.candidates[tied], self.shape))
         # A smaller weight never chooses a larger variance.
         self.candidates = self.candidates[variance <= variance[tied].max() * (1 + 1e-6)]
-        return self._drive(best, cost.min())
+        return self._drive(best, alpha)
 
     def refined(self, alpha: float) -> Drive:
         """Differential evolution from each of the grid's best local minima, all in step."""
@@ -175,7 +176,9 @@ class _Search:
         trial = crowd + rng.uniform(-1, 1, crowd.shape)
         for _ in range(400):
             trial = trial.clip(0, self.points - 1)
-            tried = weighted(alpha, *self.objective(self._at(np.moveaxis(trial, -1, 0))))
+            tried = weighted(
+                alpha, *self.objective(self._at(np.moveaxis(trial, -1, 0)), rough=True)
+            )
             better = tried <= cost[rows]
             crowd[rows] = np.where(better[..., None], trial, crowd[rows])
             cost[rows] = np.where(better, tried, cost[rows])
@@ -194,7 +197,7 @@ class _Search:
                 abs(found[i] - b).max() > 0.5 for b in best
             ):
                 best.append(found[i])
-        return self._drive(best, least.min())
+        return min(self._drive(best, alpha), self.on_grid(alpha), key=lambda drive: drive.cost)
 
     def _controls(self, position: Any) -> dict[str, Any]:
         steps = zip(self.ranges.items(), position, strict=True)
@@ -203,7 +206,8 @@ class _Search:
     def _at(self, position: Any) -> Model:
         return self.model.replace(**self._controls(position))
 
-    def _drive(self, positions: Any, cost: float) -> Drive:
+    def _drive(self, positions: Any, alpha: float) -> Drive:
         best, *others = [{n: float(v) for n, v in self._controls(at).items()} for at in positions]
         model = self.model.replace(**best)
+        cost = weighted(alpha, *self.objective(model))
         return Drive(best, float(cost), *self.objective.information(model), others, model)

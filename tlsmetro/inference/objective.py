@@ -38,7 +38,7 @@ class Objective:
         self._rules: list[tuple[Array, Array]] = []
 
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-    def __call__(self, model: Model) -> tuple[Array, Array]:
+    def __call__(self, model: Model, rough: bool = False) -> tuple[Array, Array]:
         factor: Any = 1.0
         if self.scaling == "t^2":
             factor = 1 / np.square(model.controls.get("t", 1.0))
@@ -46,7 +46,7 @@ class Objective:
             if "omega" not in model.controls:
                 raise ValueError(f"scaling 'omega^2' needs a control omega, got {model}")
             factor = np.square(model.controls["omega"])
-        cfi, qfi, variance = self._means(model, self.needs_gap, self.interval)
+        cfi, qfi, variance = self._means(model, self.needs_gap, self.interval, rough)
         gap = np.where(qfi > cfi, qfi - cfi, 0)
         return np.where(gap > 0, gap * factor, 0), np.where(cfi > 0, variance / factor, np.inf)
 
@@ -56,8 +56,12 @@ class Objective:
         cfi, qfi, _ = self._means(model, model.has_state, False)
         return float(cfi), float(qfi) if model.has_state else None
 
-    def _means(self, model: Model, quantum: bool, invert_first: bool) -> Any:
-        """F, F_Q and 1/F. Each setting's quadrature is refined until it settles."""
+    def _means(self, model: Model, quantum: bool, invert_first: bool, rough: bool = False) -> Any:
+        """F, F_Q and 1/F. Each setting's quadrature is refined until it settles.
+
+        Where p almost touches 0 or 1, F has a notch too narrow for that. Such settings are
+        integrated adaptively, one by one, unless a `rough` mean will do.
+        """
         if self.prior is None:
             cfi = np.asarray(model.cfi(self.x))
             return cfi, model.qfi(self.x) if quantum else cfi, 1 / cfi
@@ -66,6 +70,7 @@ class Objective:
         }
         todo = np.arange(np.prod(model.shape, dtype=int))
         means, level = np.full((3, todo.size), np.nan), 0
+        near = np.zeros(todo.size)  # for how many levels running a mean has hardly moved
         while todo.size:
             x, weights = self._rule(level)
             if x.size > MAX_NODES or x.size * todo.size > MAX_WORK:
@@ -88,14 +93,29 @@ class Objective:
                     probes = np.r_[low, x, high].clip(*model.domain)
                     means[2, rows[_has_blind_spot(some, probes)]] = np.inf
             settled = np.isclose(means[:, todo], before, rtol=1e-6, atol=0).all(axis=0)
-            todo, level = todo[~(settled | invert_first & (means[2, todo] == np.inf))], level + 1
+            if invert_first:
+                settled |= means[2, todo] == np.inf
+            else:
+                near[todo] = (near[todo] + 1) * np.isclose(means[0, todo], before[0], 0.01, 0)
+                notched = ~settled & (near[todo] >= 3)
+                for row in () if rough else todo[notched]:
+                    one = model.replace(**{name: v[row, 0] for name, v in columns.items()})
+                    mean = self.prior.average(one.cfi, one)
+                    means[:, row] = (
+                        mean,
+                        self.prior.average(one.qfi, one) if quantum else mean,
+                        1 / mean,
+                    )
+                settled |= notched
+            todo, level = todo[~settled], level + 1
         return means.reshape(3, *model.shape)
 
     def _rule(self, level: int) -> tuple[Array, Array]:
         """Nodes and weights, about twice as many at each level."""
         while len(self._rules) <= level:
             if self.interval:  # crowded at the ends, beyond which 1/F may have a pole
-                angle, weights = Uniform(0, np.pi).nodes(width=3.2 / 2 ** len(self._rules))
+                u, weights = Uniform(1, 2).nodes(width=1.01 / 2 ** len(self._rules))
+                angle = np.pi * (u - 1)
                 x = self.x[0] + (self.x[1] - self.x[0]) * np.sin(angle / 2) ** 2
                 weights = weights * np.sin(angle) * np.pi / 2
             else:

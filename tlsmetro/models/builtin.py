@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sympy.codegen.cfunctions import expm1
 
 from .._checks import non_negative, positive, real
+from ..symbolic.notation import E, T, b0, g, omega, omega0, t, theta
 from .declaration import Declaration
 from .model import Model
 from .stable import bend, cos_root, expit, exprel, group, share, sinc_root
@@ -83,24 +84,24 @@ class Thermometer(Model):
 
 @cache
 def _rabi() -> Declaration:
-    x, omega, b0, theta = sp.symbols("omega_0 omega b_0 theta", real=True)
-    t = sp.Symbol("t", nonnegative=True)
     # Half the angles that the drive and the detuning would each turn the state through.
     b = group(b0 * sp.sin(theta) * t)
-    d = group(group((omega - x) * t) / 2 - b0 * sp.cos(theta) * t)
+    d = group(group((omega - omega0) * t) / 2 - b0 * sp.cos(theta) * t)
     z = b**2 + d**2
-    cos, sinc, g = cos_root(z), sinc_root(z), bend(z)
+    cos, sinc, bent = cos_root(z), sinc_root(z), bend(z)
     flip, lag, lever = group(b * sinc), group(d * sinc), group(b * t)
     p, rest = flip**2, cos**2 + lag**2
     coherence = (
         flip * (cos * sp.sin(omega * t) - lag * sp.cos(omega * t)),
         flip * (cos * sp.cos(omega * t) + lag * sp.sin(omega * t)),
     )
-    rate = group(lever * group(d * g))  # d(flip)/dx, twice
+    rate = group(lever * group(d * bent))  # d(flip)/d(omega0), twice
     forms = {
         "slope": [flip * rate],
         "cfi": [rate**2 / rest],
-        "qfi": [group(lever * group(d * (sinc**2 - g * cos))) ** 2 + group(lever * sinc**2) ** 2],
+        "qfi": [
+            group(lever * group(d * (sinc**2 - bent * cos))) ** 2 + group(lever * sinc**2) ** 2
+        ],
     }
     controls = {
         "omega": (omega, real),
@@ -109,14 +110,13 @@ def _rabi() -> Declaration:
         "t": (t, non_negative),
     }
     state = (rest, p, *coherence)
-    return Declaration("Rabi", x, controls, (p, rest), state, forms=forms, features=1 / d)
+    return Declaration("Rabi", omega0, controls, (p, rest), state, forms=forms, features=1 / d)
 
 
 @cache
 def _ramsey() -> Declaration:
-    x, omega, phase = sp.symbols("omega_0 omega phi", real=True)
-    t, t2 = sp.Symbol("t", nonnegative=True), sp.Symbol("T_2", positive=True)
-    angle, contrast = group((x - omega) * t + phase), sp.exp(-t / t2)
+    phase, t2 = sp.Symbol("phi", real=True), sp.Symbol("T_2", positive=True)
+    angle, contrast = group((omega0 - omega) * t + phase), sp.exp(-t / t2)
     floor, impurity = -expm1(-t / t2) / 2, -expm1(-2 * t / t2)
     p = floor + contrast * sp.sin(angle / 2) ** 2
     rest = floor + contrast * sp.cos(angle / 2) ** 2
@@ -130,13 +130,12 @@ def _ramsey() -> Declaration:
         "t2": (t2, _positive_or_infinite),
     }
     state = (p, rest, sp.S.Zero, swing / 2)
-    return Declaration("Ramsey", x, controls, (p, rest), state, impurity / 4, forms)
+    return Declaration("Ramsey", omega0, controls, (p, rest), state, impurity / 4, forms)
 
 
 @cache
 def _thermometer() -> Declaration:
-    T, gap, g = sp.symbols("T E g", positive=True)
-    u = group(gap / T)
+    u = group(E / T)
     decay = group(g / sp.tanh(u / 2))
     p = -expit(-u) * expm1(-decay)
     score = group((u * expit(u) + group(u / sp.sinh(u)) / exprel(decay)) / T)  # d(ln p)/dT
@@ -147,7 +146,7 @@ def _thermometer() -> Declaration:
     return Declaration(
         "Thermometer",
         T,
-        controls={"gap": (gap, positive), "gamma_tau": (g, _positive_or_infinite)},
+        controls={"gap": (E, positive), "gamma_tau": (g, _positive_or_infinite)},
         probabilities=(p, 1 - p),
         state=(p, 1 - p, zero, zero),
         determinant=p * (1 - p),

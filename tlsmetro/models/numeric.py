@@ -175,14 +175,16 @@ class Compiled:
     def _converged(self, point: list[float], offset: int) -> list[complex] | None:
         """The values at a relative distance 10**-offset from `point`; None if singular."""
         for digits in (30, 120, 480, 1920):
-            with mp.workdps(digits + 2 * offset):
+            with mp.workdps(digits + 5 * offset):
                 at = [mp.mpf(v) if abs(v) < np.inf else mp.mpf(1e300) * np.sign(v) for v in point]
-                if offset:
-                    steps = [mp.mpf(10) ** -offset] + [mp.mpf(100) ** -offset] * (len(at) - 1)
+                if offset:  # the controls move far less, in case the 0/0 is theirs
+                    steps = [mp.mpf(10) ** -offset] + [mp.mpf(10**5) ** -offset] * (len(at) - 1)
                     at = [v * (1 - step) if v else step for v, step in zip(at, steps, strict=True)]
                 try:
                     results = self.slow(+mp.eps, *at)
                 except (ZeroDivisionError, ValueError):
+                    if digits >= 480:
+                        break
                     continue
                 values, errors = results[: len(self.exprs)], results[len(self.exprs) :]
                 floors = [1e-320] * self.count + [1e-20] * len(self.complaints)

@@ -45,16 +45,20 @@ class expit(Stable):
         return self * expit(-self.args[0])
 
 
+def _root(z: sp.Expr) -> sp.Expr:
+    return sp.sqrt(sp.factor_terms(z))
+
+
 # A rotation by 2S is smooth in z = S^2, so these three have no square root to differentiate.
 class cos_root(Stable):
-    plain = staticmethod(lambda z: sp.cos(sp.sqrt(z)))
+    plain = staticmethod(lambda z: sp.cos(_root(z)))
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return -sinc_root(*self.args) / 2
 
 
 class sinc_root(Stable):
-    plain = staticmethod(lambda z: sp.sinc(sp.sqrt(z)))
+    plain = staticmethod(lambda z: sp.sinc(_root(z)))
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return -bend(*self.args) / 2
@@ -63,7 +67,7 @@ class sinc_root(Stable):
 class bend(Stable):
     """(sin S - S cos S)/S^3."""
 
-    plain = staticmethod(lambda z: (sp.sinc(sp.sqrt(z)) - sp.cos(sp.sqrt(z))) / z)
+    plain = staticmethod(lambda z: (sp.sinc(_root(z)) - sp.cos(_root(z))) / z)
 
 
 def plain(expr: Any) -> Any:
