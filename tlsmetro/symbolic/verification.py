@@ -117,7 +117,7 @@ class _Case:
         self.sides = exact(self.sides)
         self.sides = self.within(1.5, _evaluated, self.sides) or self.sides
         self.concrete = self.within(0.5, self.instance) or self.sides
-        self.comparison = Comparison(*self.concrete, self.sampler.context)
+        self.comparison = Comparison(self.concrete[0], self.concrete[1], self.sampler.context)
         differences = [a - b for a, b in zip(*self.sides, strict=True) if a != b]
 
         first = self.within(1.5, self.search, self.sampler.first())

@@ -24,7 +24,7 @@ S = q * t / 2
 a = omega0 / 2 + b0 * cos(theta)
 C0 = -2 * I * exp(-I * omega * t / 2) * b / q * sin(S)
 C1 = exp(I * omega * t / 2) * (cos(S) - I * D / q * sin(S))
-SWAP = "The signs in (55)-(56) are those of the opposite basis order. "
+SWAP = "It follows from (55)-(56), which have c0 and c1 exchanged. "
 
 # Statements about any state or probability involve it only through a few derivatives at one
 # point. So a general one is written with those derivatives as symbols, and x is then set to 0.
@@ -74,12 +74,12 @@ def _() -> Verdict:
     return same(abs(C0) ** 2 + abs(C1) ** 2, rho().trace())
 
 
-@ledger.corrected("(4), (61)", 1, "The amplitude c0", SWAP + "Its modulus is right.")
+@ledger.corrected("(4), (61)", 1, "The amplitude c0", SWAP + "The modulus is right.")
 def _() -> Verdict:
     return same(C0, psi()[1])
 
 
-@ledger.corrected("(5), (62)", 1, "The amplitude c1", SWAP + "Its modulus is right.")
+@ledger.corrected("(5), (62)", 1, "The amplitude c1", SWAP + "The modulus is right.")
 def _() -> Verdict:
     return same(C1, psi()[0])
 
@@ -281,7 +281,7 @@ def _() -> Verdict:
     return same([*steps, C0.subs(t, 0), C1.subs(t, 0) - 1], [0] * 8)
 
 
-@ledger.corrected("(65)", 3, "The coherence rho01", SWAP + "Its modulus is right.")
+@ledger.corrected("(65)", 3, "The coherence rho01", SWAP + "The modulus is right.")
 def _() -> Verdict:
     printed = b / q * exp(-I * omega * t) * (D / q * (1 - cos(q * t)) - I * sin(q * t))
     return same(printed, rho()[1, 0])
