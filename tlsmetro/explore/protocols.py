@@ -72,7 +72,7 @@ def adaptive(seed: int = 0) -> Explorer:
         return float(shown(truth)), u, results, chosen, clicks, shown(fixed.controls[control])
 
     def setup(axes: Any) -> None:
-        axes[0].set(ylim=(0, 1.05), ylabel="posterior, scaled to its peak")
+        axes[0].set(ylim=(0, 1.1), ylabel="posterior, scaled to its peak")
         axes[2].set(yscale="log", ylabel="posterior width σ")
         for ax in axes[1:]:
             ax.set(xlim=(-1, SHOTS + 1), xlabel="shot")
@@ -85,18 +85,20 @@ def adaptive(seed: int = 0) -> Explorer:
         axes[2].set(ylim=widths)
         readout = {f"true {unknown}": f"{truth:.4g}"}
         for (name, (heights, sigma)), style in zip(results.items(), plot.STYLES, strict=False):
-            axes[0].plot(u, heights[shots], **style)
             axes[2].plot(sigma[: shots + 1], label=name, marker="o", markevery=[-1], ms=4, **style)
             readout[f"{name} mean"] = f"{np.average(u, weights=heights[shots]):.4g}"
             readout[f"{name} σ"] = f"{sigma[shots]:.3g}"
-        axes[0].plot([truth, truth], [0, 1.05], label="true value", **plot.GUIDE)
+        shade = {"color": plot.COLOURS[1], "alpha": 0.35, "linewidth": 0}
+        axes[0].fill_between(u, results["fixed"][0][shots], label="fixed", **shade)
+        axes[0].plot(u, results["adaptive"][0][shots], label="adaptive", **plot.STYLES[0])
+        axes[0].plot(truth, 1.05, "kv", label="truth")
         axes[1].plot([0, shots], [fixed, fixed], **plot.STYLES[1])
         dots = {"marker": "o", "ms": 4, "linestyle": "none", "color": plot.COLOURS[0]}
         for label, face, which in (("click", None, clicks), ("no click", "white", ~clicks)):
             taken = np.flatnonzero(which[:shots])
             axes[1].plot(taken + 1, chosen[taken], label=label, markerfacecolor=face, **dots)
         for ax in axes:
-            plot.legend(ax, handletextpad=0.4, columnspacing=0.8)
+            plot.legend(ax, handletextpad=0.4, columnspacing=0.8, handlelength=1.5)
         return readout
 
     controls = {

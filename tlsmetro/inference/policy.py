@@ -13,7 +13,7 @@ from .posterior import Posterior
 from .record import TINY, Record, chunks
 
 CAUTION = 0.5  # the likelihood is raised to this power, so that faint rivals still count
-DISTANCE = 0.25  # the extra cost of confusing two values a typical distance apart
+DISTANCE = 1.0  # the extra cost of confusing two values a typical distance apart
 PLANNED_SHOTS = 64  # a larger batch is planned as one of this size
 BLUR = 0.05  # the mean square step of the amplitude between nodes, at about 10 nodes to a fringe
 
