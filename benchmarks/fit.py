@@ -179,6 +179,6 @@ def times():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--coverage", type=int, metavar="RUNS", help="about a second a run")
+    parser.add_argument("--coverage", type=int, metavar="RUNS", help="about 0.3 s a run")
     runs = parser.parse_args().coverage
     coverage(runs) if runs else times()

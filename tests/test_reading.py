@@ -36,7 +36,7 @@ def assert_sample(data):
     [
         "delay_ns,counts,shots\n0,10,100\n500,500,1000\n1250,1024,1024",
         "\ufeffDelay (µs),Counts,Shots\r\n0,10,100\r\n0.5,500,1000\r\n1.25,1024,1024\r\n",
-        "Ramsey counts, qubit 3\n\ndelay [us];counts;shots\n0;10;100\n;;\n0,5;500;1.000\n1,25;1024;1024",
+        "Ramsey, counts\n\ndelay [us];counts;shots\n0;10;100\n;;\n0,5;500;1.000\n1,25;1024;1024",
         "tau/μs\tclicks\tN\n0\t10\t100\n0,5\t500\t1000\n1,25\t1024\t1024",
         "# delay_s counts shots\n0 1e1 1e2\n5e-7  5e2 1e3\n# a remark\n1.25e-6 1024.0 1024",
         'run,Shots,time_s,delayNs,k\n#1,100,7,0,10\nb,"1,000",8,500,500\nc,"1,024",9,1250,"1,024"',
