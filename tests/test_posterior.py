@@ -1,5 +1,7 @@
 """Priors and single posteriors against closed forms, brute force and invariances."""
 
+import base64
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -213,7 +215,8 @@ def test_score_has_zero_mean_and_the_fisher_information_as_variance():
 
 def test_a_posterior_shows_a_picture():
     bundle, _ = tm.posterior(RABI, WIDE, 3, 8)._repr_mimebundle_()
-    assert bundle["image/png"].startswith(b"\x89PNG")
+    assert base64.b64decode(bundle["image/png"]).startswith(b"\x89PNG")
+    assert 'alt="Posterior' in bundle["text/html"]
     assert "several peaks" not in repr(tm.posterior(RABI, tm.Uniform(1.5, 5), 30, 80))
 
 

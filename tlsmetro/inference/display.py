@@ -1,8 +1,7 @@
 """How a posterior shows itself: a line of text and a small picture."""
 
-import io
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,18 +13,21 @@ def describe(post: "Posterior") -> str:
     low, high = post.interval(0.9)
     narrowness = max(abs(low), abs(high)) / max(high - low, np.spacing(abs(high)))
     form = f".{3 + int(np.log10(max(narrowness, 1)) + 0.5)}g"
-    text = f"Posterior: median {post.median():{form}}, 90% interval [{low:{form}}, {high:{form}}]"
+    interval = f"90% interval [{low:{form}}, {high:{form}}]"
     peaks = post.peaks()
     peaks = peaks if peaks.size else post.peaks(0)  # so many that none holds a hundredth
     if peaks.size > 1:
         places = ", ".join(f"{peak:{form}}" for peak in peaks[:4]) + ", ..." * (peaks.size > 4)
-        text += f". It has several peaks (at {places}), so one number can mislead"
-    return text + "."
+        return f"Posterior: several peaks (at {places}), so one number can mislead; {interval}."
+    return f"Posterior: median {post.median():{form}}, {interval}."
 
 
-def picture(post: "Posterior", title: str) -> bytes:
+def picture(post: "Posterior") -> tuple[dict[str, Any], dict[str, Any]]:
     from matplotlib.figure import Figure
 
+    from .._picture import bundle, pixels_of
+
+    title = describe(post)
     x, density = post.curve()
     first, low, high, last = post.quantile([0.002, 0.05, 0.95, 0.998])
     figure = Figure(figsize=(6, 2.5), dpi=100, facecolor="white", layout="constrained")
@@ -43,5 +45,6 @@ def picture(post: "Posterior", title: str) -> bytes:
     top = 1.08 * density[(x > post.support[0] + 1e-3 * (high - low)) | inside].max()
     ax.set(xlabel=post.model.label, ylabel="density", ylim=(0, top), xmargin=0)
     ax.set_title(textwrap.fill(title, 78), fontsize=9, loc="left")
-    figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": None})
-    return buffer.getvalue()
+    ax.spines[["top", "right"]].set_visible(False)
+    data, metadata = bundle(pixels_of(figure), title)
+    return data | {"text/plain": title}, metadata

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
+from .display import describe, picture
 from .distribution import Distribution, Prior
 from .mesh import first_edges, resolved_nodes
 from .modes import maxima, search_grid
@@ -152,15 +153,10 @@ class Posterior(Distribution):
         ]
 
     def __repr__(self) -> str:
-        from .display import describe
-
         return describe(self)
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        from .display import picture
-
-        text = repr(self)
-        return {"text/plain": text, "image/png": picture(self, text)}, {"image/png": {"alt": text}}
+        return picture(self)
 
 
 def posterior(model: Model, prior: Any, counts: ArrayLike, shots: ArrayLike) -> Posterior:
