@@ -165,6 +165,7 @@ def test_coverage_is_the_binomial_sum_and_averages_to_the_credibility():
     ("call", "message"),
     [
         (lambda: tm.relative_entropy(QUBIT, -1, 1), "must be positive, got -1"),
+        (lambda: tm.relative_entropy(tm.Thermometer(gap=1e200), np.inf, 1e200), "to 1e100"),
         (lambda: tm.relative_entropy(tm.Ramsey(), np.inf, 1), "has a limit"),
         (lambda: tm.relative_entropy(QUBIT, 1, 2, shots=1.5), "shots must be a whole"),
         (lambda: tm.detectable_range(tm.Rabi(), 10, (0, 20)), "only rises or only falls"),

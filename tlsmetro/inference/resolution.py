@@ -24,6 +24,9 @@ def _stand_in(model: Model, x: Array, far: float = FAR) -> Array:
 def limiting_probabilities(model: Model, x: Array) -> tuple[Array, Array]:
     """p and 1 - p, as limits where x is an open end of the model's range."""
     near, far = _stand_in(model, x, FAR / 1e10), _stand_in(model, x)
+    size = abs(_stand_in(model, x, 1.0))
+    sized = (size <= 1e100) & ((size >= 1e-100) | (not model.unknown.is_positive))
+    _checks.require("x", x, sized, "an end of the range, or of a size from 1e-100 to 1e100")
     (before, _), (p, q) = model.probabilities(near), model.probabilities(far)
     settled = np.asarray(abs(p - before) < 1e-13)
     _checks.require("x", np.broadcast_to(x, settled.shape), settled, "a value where p has a limit")
@@ -70,7 +73,7 @@ def monotonic_support(model: Model, support: tuple[float, float] | None) -> tupl
     if not np.all(unambiguous(model, (low, high))):
         raise ValueError(
             f"support must be a range where p only rises or only falls, got ({low:g}, {high:g}); "
-            "narrow it, or use tm.posterior"
+            "narrow it to where p changes, or use tm.posterior"
         )
     return low, high
 
