@@ -50,9 +50,8 @@ def main():
         runs = timeit.repeat(lambda m=model: means(m), timer=time.process_time, number=3, repeat=7)
         each = min(runs) / 3
         base = base or each
-        print(
-            f"{name:<18}{built:>15.2f} s{1e3 * each:>11.1f} ms{each / base:>7.1f}{difference:>12.0e}"
-        )
+        times = f"{built:>15.2f} s{1e3 * each:>11.2f} ms{each / base:>7.2f}"
+        print(f"{name:<18}{times}{difference:>12.0e}")
 
 
 if __name__ == "__main__":

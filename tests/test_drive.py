@@ -46,6 +46,7 @@ def test_interval_averages_the_cost(interval):
 def test_a_blind_spot_costs_infinity():
     assert tm.drive_cost(tm.Rabi(b0=0), 2, alpha=1) == np.inf
     assert tm.drive_cost(tm.Rabi(), (1, 2)) == np.inf
+    assert tm.drive_cost(tm.Rabi(3.25, 1.55), (1.5, 5)) == np.inf  # on a node of the rule
     assert np.isinf(tm.drive_cost(tm.Rabi(b0=[1, 1.5707]), (0.3, 2))).all()
 
 

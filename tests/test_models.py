@@ -1,6 +1,7 @@
 """The built-in models against reference values, their equations of motion and textbook forms."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -163,6 +164,12 @@ def test_broadcasting_and_immutability():
         model.controls["b0"][0] = 3
     with pytest.raises(AttributeError):
         model.b0 = 3
+
+
+def test_a_used_model_can_be_pickled():
+    for model in MODELS:
+        expected = model.cfi(2)
+        assert pickle.loads(pickle.dumps(model)).cfi(2) == expected
 
 
 def test_samples_are_seeded_and_binomial():

@@ -21,7 +21,7 @@ def information_maps() -> Explorer:
     omegas, strengths = np.linspace(-30, 30, 241), np.linspace(0, 10, 101)
 
     def setup(axes: Any) -> None:
-        label = "share of the map's highest quantum limit"
+        label = "share of the highest quantum limit"
         axes[0].figure.colorbar(ScalarMappable(), ax=axes).set_label(label, fontsize=9)
         for ax, title in zip(axes, ("Fisher information", "gap"), strict=True):
             ax.set(xlabel="drive frequency ωt", title=title)
@@ -63,7 +63,7 @@ def _winners(omega0: float, scaling: str) -> list[Drive]:
 
 def trade_off() -> Explorer:
     """The drive that the Rabi paper's grid search picks, as the weight of the gap grows."""
-    frequencies, offsets = {"1": 1.0, "0.1": 0.1, "10": 10.0}, np.linspace(-6, 6, 601)
+    frequencies = {"1": 1.0, "0.1": 0.1, "10": 10.0}
     winners = {(x, s): _winners(x, s) for x in frequencies.values() for s in SCALINGS.values()}
 
     def setup(axes: Any) -> None:
@@ -79,6 +79,8 @@ def trade_off() -> Explorer:
         axes[0].plot(WEIGHTS, gap, label="its gap", **plot.STYLES[2])
         axes[0].plot([alpha, alpha], [cfi[at], gap[at]], "ko", clip_on=False)
         model = drives[at].model
+        notch = model.landmarks(omega0 - 6, omega0 + 6) - omega0
+        offsets = np.union1d(np.linspace(-6, 6, 601), notch)
         axes[1].plot(offsets, model.cfi(omega0 + offsets), label="F", **plot.STYLES[0])
         axes[1].plot(offsets, model.qfi(omega0 + offsets), label="quantum limit", **plot.STYLES[1])
         for ax in axes:

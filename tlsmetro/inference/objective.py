@@ -141,5 +141,6 @@ def _has_blind_spot(model: Model, x: Array) -> Any:
         return model.replace(**{n: v[row[which], 0] for n, v in model.controls.items()})
 
     turns = find_roots(lambda at, which: chosen(which).slope(at), x[column], x[column + 1])
-    cfi = chosen(slice(None)).cfi(np.stack([turns, x[column], x[column + 1]]))
+    beside = x.take([column - 2, column + 3], mode="clip")
+    cfi = chosen(slice(None)).cfi(np.vstack([turns, beside]))
     return np.isin(np.arange(len(rising)), row[cfi[0] <= 1e-6 * cfi.max(axis=0)])

@@ -13,6 +13,7 @@ from .declaration import Declaration
 from .model import Model
 from .stable import bend, cos_root, expit, exprel, group, share, sinc_root
 
+_FREQUENCY = "frequency ω₀ (rad per unit time)"
 _positive_or_infinite = partial(positive, infinite=True)
 
 
@@ -110,7 +111,9 @@ def _rabi() -> Declaration:
         "t": (t, non_negative),
     }
     state = (rest, p, *coherence)
-    return Declaration("Rabi", omega0, controls, (p, rest), state, forms=forms, features=1 / d)
+    return Declaration(
+        "Rabi", omega0, controls, (p, rest), state, forms=forms, features=1 / d, label=_FREQUENCY
+    )
 
 
 @cache
@@ -130,7 +133,9 @@ def _ramsey() -> Declaration:
         "t2": (t2, _positive_or_infinite),
     }
     state = (p, rest, sp.S.Zero, swing / 2)
-    return Declaration("Ramsey", omega0, controls, (p, rest), state, impurity / 4, forms)
+    return Declaration(
+        "Ramsey", omega0, controls, (p, rest), state, impurity / 4, forms, label=_FREQUENCY
+    )
 
 
 @cache
@@ -151,6 +156,7 @@ def _thermometer() -> Declaration:
         state=(p, 1 - p, zero, zero),
         determinant=p * (1 - p),
         forms={"slope": [slope], "cfi": information, "qfi": information, "sld": sld},
+        label="temperature T (units of energy)",
         validate=positive,
         domain=(0.0, np.inf),
     )

@@ -111,6 +111,7 @@ class _Draft:
 
     def own(self, item: Any) -> Any:
         """`item` in real symbols and exact numbers."""
+        item = item.replace(lambda e: e.is_Mul and e.args[0].is_Float, _rejoin_exponential)
         exact = {number: sp.Rational(repr(float(number))) for number in item.atoms(sp.Float)}
         item = item.xreplace(self.real | exact).doit()
         steps = (sp.Mod, sp.frac, sp.ceiling)
@@ -205,6 +206,16 @@ class _Draft:
     def _fails(self, margin: sp.Expr, x: _checks.Array) -> Any:
         (values,) = generate(self.symbols, [margin])(x, *self._setting())
         return np.asarray(values).real < -1e-9
+
+
+def _rejoin_exponential(product: sp.Expr) -> sp.Expr:
+    """SymPy turns exp(1e9 x - 3e8) into a float far too small for NumPy, times exp(1e9 x)."""
+    number, *factors = product.args
+    waves, shift = [f for f in factors if isinstance(f, sp.exp)], sp.log(abs(number))
+    if not waves or abs(shift) < 100:
+        return product
+    factors.remove(waves[0])
+    return sp.Mul(sp.sign(number), *factors, sp.exp(waves[0].exp + sp.Rational(float(shift))))
 
 
 def _as_assumed(symbol: sp.Symbol, name: str, value: Any) -> _checks.Array:

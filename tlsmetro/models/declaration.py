@@ -1,7 +1,7 @@
 """The SymPy side of a model: its expressions, and the functions generated from them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,10 +34,15 @@ class Declaration:
     conditions: Sequence[tuple[str, sp.Expr]] = ()  # a complaint, and what must not be negative
     features: sp.Expr = sp.S.Zero  # an expression with the same narrow features as p
     trusted: bool = True  # whether the expressions are known not to cancel
+    label: str = ""  # for an axis, if not the unknown's name
     validate: Validator = _checks.real  # for the unknown
     domain: tuple[float, float] = (-np.inf, np.inf)
     originals: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)  # the user's symbols
     _functions: dict[Any, Compiled] = field(default_factory=dict, init=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Generated functions cannot be pickled, and are made again when needed."""
+        return {f.name: getattr(self, f.name) for f in fields(self)} | {"_functions": {}}
 
     @cached_property
     def symbols(self) -> list[sp.Symbol]:

@@ -142,6 +142,8 @@ class Model:
     @property
     def label(self) -> str:
         """An axis label for x."""
+        if self._declaration.label:
+            return self._declaration.label
         name = self.unknown.name
         if re.fullmatch(r"[A-Za-z]+_?[A-Za-z0-9]*", name):
             return f"${sp.latex(self.unknown)}$"

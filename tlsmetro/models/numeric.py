@@ -26,6 +26,9 @@ class _Printer(SciPyPrinter):
             return f"({base}**2*{base})" if expr.exp == 3 else f"({base}**2)**2"
         return super()._print_Pow(expr, rational)
 
+    def _print_not_supported(self, expr: sp.Basic) -> str:
+        raise ValueError(f"a model can use only functions that SciPy has, got {expr}")
+
     def _print_Integer(self, expr: sp.Integer) -> str:
         return str(expr) if abs(expr) < 2**53 else repr(float(expr))
 
@@ -152,7 +155,7 @@ class Compiled:
 
     def _precise(self, point: list[float]) -> list[float]:
         values = self._converged(point, 0) or self._limit(point)
-        problem = "the model has no real value"
+        problem = "the model has no real value, or none that 1900 digits can find,"
         if values and all(abs(v.imag) <= ROUNDING * abs(v.real) + 1e-25 for v in values):
             margins = zip(self.complaints, values[self.count :], strict=True)
             failed = [(text, m.real) for text, m in margins if m.real < -ROUNDING]

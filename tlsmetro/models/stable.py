@@ -24,7 +24,7 @@ class Stable(sp.Function):
 class group(Stable):
     """Brackets that SymPy does not open, to fix the order of floating-point operations."""
 
-    plain = staticmethod(lambda u: u)
+    plain = staticmethod(sp.factor_terms)
 
 
 class share(Stable):
@@ -77,20 +77,32 @@ def plain(expr: Any) -> Any:
 
 
 def shared(expr: sp.Basic) -> sp.Basic:
-    """Spell out the rotation functions, so that they share one root, sine and cosine."""
-    root, quotient = sp.Function("root"), sp.Function("bend")
+    """Spell the rotation functions in tan(S/2), which is quicker than a sine and a cosine."""
+    root, quotient = sp.symbols("half_root bend", cls=sp.Function)
+
+    def tangent(z: sp.Expr) -> sp.Expr:
+        return sp.tan(root(z), evaluate=False)
+
+    def weight(z: sp.Expr) -> sp.Expr:
+        return group(1 + tangent(z) ** 2)
+
     expr = expr.replace(bend, lambda z: quotient(z, group(sinc_root(z) - cos_root(z))))
-    expr = expr.replace(sinc_root, lambda z: group(sp.sin(root(z)) / root(z)))
-    return expr.replace(cos_root, lambda z: sp.cos(root(z)))
+    expr = expr.replace(sinc_root, lambda z: group(tangent(z) / (root(z) * weight(z))))
+    return expr.replace(cos_root, lambda z: group(2 / weight(z) - 1))
 
 
 def stabilised(expr: sp.Expr) -> sp.Expr:
     """Rewrite the commonest sums that cancel or overflow, such as 1 - cos u and 1/(1 + exp u)."""
     expr = expr.replace(sp.sinc, lambda u: sinc_root(u**2))
-    return expr.replace(lambda e: e.is_Add or e.is_Pow, _rewrite)
+    return expr.replace(lambda e: e.is_Add or e.is_Pow or e.is_Mul, _rewrite)
 
 
 def _rewrite(node: sp.Expr) -> sp.Expr:
+    if node.is_Mul:
+        for u in [factor.exp for factor in node.args if isinstance(factor, sp.exp)]:
+            if expit(-u) in node.args:
+                return node / (sp.exp(u) * expit(-u)) * expit(u)
+        return node
     constant, rest = (node.base if node.is_Pow else node).as_coeff_Add()
     factor, term = rest.as_coeff_Mul()
     call, power = (term.base, 2) if term.is_Pow and term.exp == 2 else (term, 1)
@@ -132,7 +144,7 @@ NUMPY = {
     "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
     "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
     "expit": lambda u: 1 / (1 + np.exp(-u)),
-    "root": lambda z: np.sqrt(z + 1e-300),
+    "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),
     "bend": _bend,
     "size": abs,
 }
@@ -141,7 +153,7 @@ MPMATH = {
     "share": lambda a, b: a / (a + b),
     "exprel": lambda u: mp.expm1(u) / u,
     "expit": lambda u: 1 / (1 + mp.exp(-u)),
-    "root": mp.sqrt,
+    "half_root": lambda z: mp.sqrt(z) / 2,
     "bend": lambda z, difference: mp.hyp0f1(2.5, -z / 4) / 3,
     "size": abs,
 }
