@@ -96,6 +96,11 @@ def test_heavy_tails(temperature):
     assert run.posterior.interval(0.9) == pytest.approx((temperature,) * 2, rel=0.6)
 
 
+def test_a_search_under_a_tail_full_of_fringes():
+    run = tm.Adaptive(DRIVES, scipy.stats.halfcauchy(0, 20)).simulate(70, 80, rng=1)
+    assert run.posterior.interval(0.9) == pytest.approx((70, 70), abs=1.5)
+
+
 def test_units_do_not_change_the_choices():
     def choices(unit):
         model = tm.Thermometer(gap=GAPS.controls["gap"] * unit)

@@ -64,17 +64,18 @@ class Adaptive:
         resonances = model.landmarks(*self.prior.support).size
         self._count = min(max(NODES, 2 * resonances), NODES * MAX_CANDIDATES // size)
         self._tally = np.zeros((2, size))  # counts and shots of every candidate
+        self._posterior: Posterior | None = None
         self._refine(self._tally)
 
-    def _solve(self, tally: Array) -> Posterior:
+    def _solve(self, tally: Array, window: Array | None = None) -> Posterior:
         used = np.flatnonzero(tally[1]) if tally.any() else np.zeros(1, int)
-        return staged_posterior(subset(Record(self.model, tally[:1], tally[1]), used), self.prior)
+        record = subset(Record(self.model, tally[:1], tally[1]), used)
+        return staged_posterior(record, self.prior, window)
 
-    def _refine(self, tally: Array) -> None:
+    def _refine(self, tally: Array, window: Array | None = None) -> None:
         """Place new nodes from the whole record, which brings back any region that it favours."""
-        posterior = self._solve(tally)
+        posterior = self._solve(tally, window)
         self._nodes = nodes = Nodes.place(posterior, Record.empty(self.model), self._count)
-        self._posterior: Posterior | None = posterior
         self._placed_at = tally
         self._effective, self._evidence = nodes.effective(), nodes.log_evidence()
 
@@ -102,11 +103,13 @@ class Adaptive:
         lead = _best_fit(*(tally - self._placed_at)) - (nodes.log_evidence() - self._evidence)
         # Candidates that were too fast get another hearing whenever the record has doubled.
         overdue = nodes.too_fast.any() and tally[1].sum() > 2 * self._placed_at[1].sum() + 30
-        if lead > SURPRISE or COARSENING * nodes.effective() < self._effective or overdue:
+        if lead > SURPRISE:
             self._refine(tally)
+        elif COARSENING * nodes.effective() < self._effective or overdue:
+            self._refine(tally, nodes.surroundings(self.prior.support))  # skip endless tails
         else:
-            self._nodes, self._posterior = nodes, None
-        self._tally = tally
+            self._nodes = nodes
+        self._tally, self._posterior = tally, None
         self.history += ((index, int(k), int(n)),)
 
     @property

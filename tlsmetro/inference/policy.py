@@ -28,6 +28,7 @@ def _cautious_weights(log_prior: Array, log_likelihood: Array) -> Array:
 class Nodes:
     """The working posterior, and what every candidate setting would show at each of its nodes."""
 
+    x: Array
     rank: Array  # the prior probability below the node: a coordinate free of units and tails
     log_prior: Array  # of the stretch that the node stands for, up to a constant
     log_likelihood: Array
@@ -62,7 +63,7 @@ class Nodes:
             for part in chunks(count - 1, candidates.shots.size)
         )
         too_fast = np.greater(blur, max(BLUR, np.min(blur)))
-        return cls(posterior.prior.cdf(x), log_prior, log_likelihood, amplitudes, too_fast)
+        return cls(x, posterior.prior.cdf(x), log_prior, log_likelihood, amplitudes, too_fast)
 
     def told(self, index: int, counts: float, shots: float) -> Self:
         """The same nodes after more data."""
@@ -70,6 +71,10 @@ class Nodes:
         click, miss = np.log(amplitude.imag**2 + TINY), np.log(amplitude.real**2 + TINY)
         added = counts * click + (shots - counts) * miss
         return replace(self, log_likelihood=self.log_likelihood + added)
+
+    def surroundings(self, support: tuple[float, float]) -> Array:
+        """The support, with an infinite end brought in to one span beyond the nodes."""
+        return np.where(np.isinf(support), 2 * self.x[[0, -1]] - self.x[[-1, 0]], support)
 
     def effective(self) -> float:
         """How many nodes carry the weight."""

@@ -15,18 +15,17 @@ FRINGES = 1000  # settings with up to this many are searched over the whole supp
 DROPPED = 1e-9  # the probability that each stage before the last may leave out
 
 
-class _Survivors:
-    """A prior that the quadrature skips where an earlier posterior holds next to nothing."""
+class _Confined:
+    """A prior that the quadrature skips outside some intervals, given by their sorted ends."""
 
-    def __init__(self, earlier: Posterior) -> None:
-        panels = earlier._summary.panels
-        masses = earlier.nodes()[1].reshape(panels.x.shape).sum(1)
-        kept = masses.argsort()[np.sort(masses).cumsum() > DROPPED]
-        self._prior, self._ends = earlier.prior, np.setxor1d(panels.low[kept], panels.high[kept])
-        self._hints = np.r_[self._prior._hints, self._ends]
+    def __init__(self, prior: Prior, ends: Array) -> None:
+        self._prior, self._ends, self._hints = prior, ends, np.r_[prior._hints, ends]
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._prior, name)
+
+    def _log_density(self, x: Array) -> Array:
+        return np.where(np.searchsorted(self._ends, x) % 2, self._prior._log_density(x), -np.inf)
 
     def _log_weights(self, panels: Panels) -> Array:
         inside = np.searchsorted(self._ends, panels.low + panels.width / 2) % 2
@@ -44,16 +43,24 @@ def subset(record: Record, which: np.ndarray) -> Record:
     return Record(model.replace(**controls), record.counts[:, which], record.shots[which])
 
 
-def staged_posterior(record: Record, prior: Prior) -> Posterior:
+def _survivors(posterior: Posterior) -> Array:
+    """The ends of intervals that hold all but DROPPED of the posterior."""
+    panels = posterior._summary.panels
+    masses = posterior.nodes()[1].reshape(panels.x.shape).sum(1)
+    kept = masses.argsort()[np.sort(masses).cumsum() > DROPPED]
+    return np.setxor1d(panels.low[kept], panels.high[kept])
+
+
+def staged_posterior(record: Record, prior: Prior, window: Array | None = None) -> Posterior:
     """Search with ever faster settings, each time only where the slower ones leave room."""
-    edges = first_edges(record, prior.support, prior._hints)
+    searched = prior if window is None else cast(Prior, _Confined(prior, window))
+    edges = first_edges(record, prior.support, searched._hints)
     panels = Panels(edges[:-1], edges[1:])
-    lengths = panels.stretch * WEIGHTS * (prior._log_weights(panels) > -50)
+    lengths = panels.stretch * WEIGHTS * (searched._log_weights(panels) > -50)
     fringes = lengths.ravel() @ abs(record.slopes(prior._open(panels.x))) / 2
     stages = np.ceil(np.log(np.maximum(fringes / FRINGES, 1)) / np.log(4))
-    searched = prior
     for stage in np.unique(stages):
         posterior = Posterior(subset(record, np.flatnonzero(stages <= stage)), searched)
         posterior.prior = prior
-        searched = cast(Prior, _Survivors(posterior))
+        searched = cast(Prior, _Confined(prior, _survivors(posterior)))
     return posterior
