@@ -9,12 +9,12 @@ from sympy.codegen.cfunctions import expm1
 
 from .._checks import non_negative, positive, real
 from ..symbolic.notation import E, T, b0, g, omega, omega0, t, theta
-from .declaration import Declaration
+from .declaration import Declaration, Validator
 from .model import Model
 from .stable import bend, cos_root, expit, exprel, group, share, sinc_root
 
 _FREQUENCY = "frequency ω₀ (rad per unit time)"
-_positive_or_infinite = partial(positive, infinite=True)
+_positive_or_infinite: Validator = partial(positive, infinite=True)
 
 
 class Rabi(Model):
@@ -126,7 +126,7 @@ def _ramsey() -> Declaration:
     swing = contrast * sp.sin(angle)
     qfi = (contrast * t) ** 2
     forms = {"slope": [swing * t / 2], "cfi": [t**2 * share(swing**2, impurity)], "qfi": [qfi]}
-    controls = {
+    controls: dict[str, tuple[sp.Symbol, Validator]] = {
         "t": (t, non_negative),
         "omega": (omega, real),
         "phase": (phase, real),
