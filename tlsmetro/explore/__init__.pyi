@@ -16,3 +16,5 @@ from .thermometry import detectable_range as detectable_range
 from .thermometry import estimators as estimators
 from .thermometry import scaling as scaling
 from .upload import fit as fit
+
+__all__: list[str]

@@ -98,7 +98,9 @@ def outcome_average(
         k = first + np.arange(width)
         log_p, log_q = np.log(np.maximum(p[part], TINY)), np.log(np.maximum(q[part], TINY))
         chance = np.exp(log_binomial[k] + k * log_p + (shots - k) * log_q)
-        result[part] = np.vecdot(chance, function(finite[k], other[part])) / chance.sum(1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = np.where(chance > 0, chance * function(finite[k], other[part]), 0)
+        result[part] = terms.sum(1) / chance.sum(1)
     # An infinite value counts however unlikely it is, unless it is impossible.
     infinite = np.flatnonzero(np.isinf(values))
     if infinite.size:

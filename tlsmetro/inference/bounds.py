@@ -11,7 +11,7 @@ from .._checks import Array
 from ..models.model import Model
 from .distribution import Prior, _Weighted
 from .priors import as_prior
-from .record import check_model
+from .record import check_model, pick
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
 _TOGETHER = 48  # settings that share one quadrature rule
@@ -27,7 +27,8 @@ def cramer_rao(model: Model, x: ArrayLike, shots: ArrayLike, quantum: bool = Fal
     >>> round(tm.cramer_rao(tm.Ramsey(t=2), 0.7, shots=100), 9)
     0.0025
     """
-    information = (check_model(model).qfi if quantum else model.cfi)(x)
+    check_model(model)
+    information = model.qfi(x) if quantum else model.cfi(x)
     return _reciprocal(_total(shots, information))
 
 
@@ -129,17 +130,11 @@ def plain(values: Any) -> Any:
     return values if np.ndim(values) else float(values)
 
 
-def _settings(model: Model, shape: tuple[int, ...], index: Any) -> Model:
-    """The model at some of its settings, numbered as if they were flat."""
-    controls = model.controls.items()
-    return model.replace(**{n: np.broadcast_to(v, shape).flat[index] for n, v in controls})
-
-
 def each_setting(model: Model, function: Callable[..., float], *arrays: Array) -> Any:
     """function(one setting, one entry of each array), over their broadcast shape."""
     shape = np.broadcast_shapes(model.shape, *(array.shape for array in arrays))
     values = [
-        function(_settings(model, shape, i), *(np.broadcast_to(a, shape).flat[i] for a in arrays))
+        function(pick(model, i, shape), *(np.broadcast_to(a, shape).flat[i] for a in arrays))
         for i in range(np.prod(shape, dtype=int))
     ]
     return plain(np.reshape(values, shape))
@@ -191,9 +186,7 @@ def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool)
     size = np.prod(model.shape, dtype=int)
     if size < 4 or {0, np.inf, -np.inf} & set(prior.support):
         return each_setting(model, alone)
-    parts = [
-        _settings(model, model.shape, np.s_[i : i + _TOGETHER]) for i in range(0, size, _TOGETHER)
-    ]
+    parts = [pick(model, np.s_[i : i + _TOGETHER]) for i in range(0, size, _TOGETHER)]
     return np.concatenate([together(part) for part in parts]).reshape(model.shape)
 
 

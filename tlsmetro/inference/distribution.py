@@ -12,8 +12,13 @@ from .._checks import Array
 from ..models.model import Model
 from .panels import EPS, WEIGHTS, Panels
 from .quadrature import Rule, integrate
-from .record import Record, check_single_setting
+from .record import Record, check_single_setting, chunks
 from .summary import Summary
+
+
+def _in_chunks(function: Callable[[Array], Array], values: Array) -> Array:
+    parts = [function(values.ravel()[part]) for part in chunks(values.size, 2 * WEIGHTS.size)]
+    return np.concatenate(parts).reshape(values.shape)
 
 
 class Distribution:
@@ -47,13 +52,13 @@ class Distribution:
     def cdf(self, x: ArrayLike) -> Any:
         """The probability that the unknown is at most x."""
         x = _checks.real("x", x, infinite=True)
-        mass = np.clip(self._summary.below(x.ravel()), 0, 1).reshape(x.shape)
+        mass = np.clip(_in_chunks(self._summary.below, x), 0, 1)
         return np.where(x <= self.support[0], 0.0, np.where(x >= self.support[1], 1.0, mass))[()]
 
     def quantile(self, q: ArrayLike) -> Any:
         """The value below which the unknown lies with probability q."""
         q = _checks.fraction("q", q)
-        x = self._summary.quantile(q.ravel()).reshape(q.shape)
+        x = _in_chunks(self._summary.quantile, q)
         return np.where(q == 0, self.support[0], np.where(q == 1, self.support[1], x))[()]
 
     def mean(self) -> float:

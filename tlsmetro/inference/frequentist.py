@@ -12,7 +12,7 @@ from .mesh import first_edges, resolved_nodes
 from .modes import maxima, search_grid
 from .priors import Uniform
 from .quadrature import integrate
-from .record import Record, check_model
+from .record import Record, check_model, pick
 
 
 def log_likelihood(model: Model, x: ArrayLike, counts: ArrayLike, shots: ArrayLike) -> Any:
@@ -80,12 +80,11 @@ def unambiguous(model: Model, support: tuple[float, float]) -> Any:
     >>> tm.unambiguous(tm.Rabi(omega=[1, 3], b0=1), support=(1.5, 5))
     array([ True, False])
     """
-    record = Record.empty(check_model(model))
     ends = _checks.interval("support", support, infinite=True)
-    x = resolved_nodes(record, first_edges(record, ends, np.empty(0)))
-    rises, falls = np.zeros((2, record.shots.size), bool)
-    for part in np.array_split(x, 1 + x.size * record.shots.size // 10**6):
-        slopes = record.slopes(part)
-        rises, falls = rises | (slopes > 0).any(0), falls | (slopes < 0).any(0)
-    answer = (rises != falls).reshape(model.shape)
+    settings = np.arange(np.prod(check_model(model).shape, dtype=int))
+    answer = np.empty(model.shape, bool)
+    for some in np.array_split(settings, 1 + settings.size // 32):  # few share their landmarks
+        record = Record.empty(pick(model, some))
+        slopes = record.slopes(resolved_nodes(record, first_edges(record, ends, np.empty(0))))
+        answer.flat[some] = (slopes > 0).any(0) != (slopes < 0).any(0)
     return answer if answer.ndim else bool(answer)

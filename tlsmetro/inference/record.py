@@ -1,7 +1,7 @@
 """The binomial likelihood of counts taken at one or more settings of a model."""
 
 from collections.abc import Iterator
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,13 @@ def check_single_setting(model: Model) -> Model:
     if np.prod(check_model(model).shape) != 1:
         raise ValueError(f"model must have one setting, got controls of shape {model.shape}")
     return model
+
+
+def pick(model: Model, index: Any, shape: tuple[int, ...] | None = None) -> Model:
+    """The model at some of its settings, numbered as if they were flat, within `shape` if given."""
+    shape = model.shape if shape is None else shape
+    controls = {n: v for n, v in model.controls.items() if np.ndim(v) or not model.shape}
+    return model.replace(**{n: np.broadcast_to(v, shape).flat[index] for n, v in controls.items()})
 
 
 def check_counts(counts: ArrayLike, shots: ArrayLike) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from .distribution import Prior
 from .mesh import first_edges
 from .panels import WEIGHTS, Panels
 from .posterior import Posterior
-from .record import Record
+from .record import Record, pick
 
 FRINGES = 1000  # settings with up to this many are searched over the whole support
 DROPPED = 1e-9  # the probability that each stage before the last may leave out
@@ -34,13 +34,7 @@ class _Confined:
 
 def subset(record: Record, which: np.ndarray) -> Record:
     """The record at some of its settings, by flat index."""
-    model = record.model
-    controls = {
-        name: np.broadcast_to(values, model.shape).flat[which]
-        for name, values in model.controls.items()
-        if np.ndim(values)
-    }
-    return Record(model.replace(**controls), record.counts[:, which], record.shots[which])
+    return Record(pick(record.model, which), record.counts[:, which], record.shots[which])
 
 
 def _survivors(posterior: Posterior) -> Array:
