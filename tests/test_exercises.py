@@ -75,6 +75,7 @@ def test_equivalent_forms_pass(answer, expected):
         (x * (1 + sp.Rational(1, 10**6)), x, "not equivalent"),
         (x * t, x, "should not contain `t`"),
         (3, x, "should depend on `x`"),
+        (3, t * (sp.sin(x) ** 2 + sp.cos(x) ** 2), "should depend on `t`."),
         ("x", x, "SymPy expression"),
         (None, x, "SymPy expression"),
         (x > 1, x, "SymPy expression"),

@@ -117,9 +117,14 @@ class Formulas:
     def remark(self, answer: Any) -> str:
         if self.status(answer, self.expected) == "undecided":
             return "This form could not be compared. Simplify it, and look for a division by zero."
+        missing = {  # a symbol may stand in the expected formula and yet cancel
+            symbol
+            for symbol in self.expected.free_symbols - answer.free_symbols
+            if not self.same(self.expected.diff(symbol), self.expected, 0)
+        }
         for symbols, text in [
             (answer.free_symbols - self.expected.free_symbols, "should not contain"),
-            (self.expected.free_symbols - answer.free_symbols, "should depend on"),
+            (missing, "should depend on"),
         ]:
             if symbols:
                 return f"The result {text} `{', '.join(sorted(map(str, symbols)))}`."
