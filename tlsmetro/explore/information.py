@@ -25,6 +25,8 @@ def fisher(model: Model | None = None, support: Support | None = None) -> Explor
 
     def draw(axes: Any, model: Model, truth: float, shots: int, quantum: bool = False) -> Any:
         p, slope, information = model.probability(truth), model.slope(truth), model.cfi(truth)
+        if abs(slope) * (high - low) < 1e-10 * p * (1 - p):  # a summit, but for rounding
+            slope = information = 0.0
         noise = np.sqrt(p * (1 - p) / shots)
         error = (shots * information) ** -0.5 if information else np.inf
         reach, half = (high - low) / 10 * np.array([-1, 1]), min(error, high - low)
@@ -110,6 +112,7 @@ def noise() -> Explorer:
         axes[0].set(xlim=(-1.5, 1.5), ylim=(0, 1), ylabel="click probability p")
         axes[0].set_xlabel("ω₀ − ω (rad per unit time)")
         axes[1].set(xlim=(0, 20), xlabel="interrogation time t (units of time)")
+        axes[1].set(ylim=(0, 1.05), ylabel="information / the most possible")
 
     def draw(axes: Any, t: float, t2: float, budget: str, **errors: float) -> dict[str, Any]:
         model = Ramsey(t=t, t2=t2, phase=np.pi / 2).with_readout(**errors)
@@ -118,12 +121,10 @@ def noise() -> Explorer:
         each = np.append(times, t)
         scan, cost = model.replace(t=each), each if budget == "per unit time" else 1
         information, limit = scan.cfi(0) / cost, scan.qfi(0) / cost
-        axes[1].plot(times, information[:-1], label="F at the working point", **plot.STYLES[0])
-        axes[1].plot(times, limit[:-1], label="quantum limit", **plot.STYLES[1])
-        axes[1].plot(t, information[-1], "ko", clip_on=False)
-        axes[1].set(
-            ylim=(0, 2 if budget == "per unit time" else 14), ylabel=f"information {budget}"
-        )
+        share = information / limit.max()  # one scale serves every T₂ and either budget
+        axes[1].plot(times, share[:-1], label="F at the working point", **plot.STYLES[0])
+        axes[1].plot(times, limit[:-1] / limit.max(), label="quantum limit", **plot.STYLES[1])
+        axes[1].plot(t, share[-1], "ko", clip_on=False)
         for ax in axes:
             plot.legend(ax)
         return {
