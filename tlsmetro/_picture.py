@@ -13,7 +13,8 @@ def bundle(pixels: Image.Image, alt: str) -> tuple[dict[str, Any], dict[str, Any
     if not isinstance(alt, str) or not alt.strip():
         raise ValueError(f"alt must be a sentence that describes the figure, got {alt!r}")
     file = io.BytesIO()
-    pixels.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
+    # A palette makes the file a third of the size; a round of k-means keeps flat greys grey.
+    pixels.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=10**7).save(file, "png")
     png = base64.b64encode(file.getvalue()).decode()
     # JupyterLab gives an image/png output no alternative text, so HTML carries the picture too.
     tag = f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{png}">'
