@@ -49,7 +49,7 @@ METHODS = {
 %matplotlib widget
 with plt.ioff():
     figure, axes = fresh(1)
-figure.canvas.draw()
+figure.draw_without_rendering()
 figure.set_layout_engine("none")
 
 def update(change):
@@ -58,7 +58,7 @@ def update(change):
     figure.canvas.draw_idle()
 
 control.observe(update, "value")
-ipywidgets.VBox([control, figure.canvas])
+display(control, figure.canvas)
 """,
     "interact": """
 %matplotlib inline
@@ -86,28 +86,36 @@ CLOCK = """() => {
 }"""
 
 
-def latencies(page, presses=25, warm_up=3):
+def prepare(page, address):
+    lab.open_notebook(page, address)
+    lab.run_all(page)
     page.get_by_role("slider").focus()
     page.wait_for_timeout(1500)
     page.evaluate(CLOCK)
-    times = []
-    for _ in range(warm_up + presses):
-        page.evaluate("window.elapsed = null; window.finish = time => { elapsed = time }; 0")
-        page.keyboard.press("ArrowRight")
-        times.append(page.wait_for_function("window.elapsed", polling=100).json_value())
-        page.wait_for_timeout(100)
-    return times[warm_up:]
+
+
+def latency(page):
+    page.evaluate("window.elapsed = null; window.finish = time => { elapsed = time }; 0")
+    page.keyboard.press("ArrowRight")
+    elapsed = page.wait_for_function("window.elapsed", polling=100).json_value()
+    page.wait_for_timeout(150)
+    return elapsed
 
 
 def main():
-    results = {}
-    with tempfile.TemporaryDirectory() as folder, lab.serve(folder) as address:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        lab.serve(folder) as address,
+        lab.browse() as first,
+    ):
+        pages = {}
         for name, source in METHODS.items():
             lab.write_notebook(Path(folder, f"{name}.ipynb"), [COMMON, source])
-            with lab.browse(height=1400) as page:
-                lab.open_notebook(page, address(f"{name}.ipynb"))
-                lab.run_all(page)
-                results[name] = latencies(page)
+            pages[name] = first.context.browser.new_page(viewport={"width": 1100, "height": 1400})
+            prepare(pages[name], address(f"{name}.ipynb"))
+        # The methods take turns, so that all meet the same load. Three rounds warm them up.
+        rounds = [[latency(page) for page in pages.values()] for _ in range(28)][3:]
+    results = dict(zip(METHODS, np.transpose(rounds), strict=True))
     print(f"{'method':10}{'median ms':>11}{'worst ms':>10}{'against tlsmetro':>18}")
     for name, times in results.items():
         ratio = np.median(times) / np.median(results["tlsmetro"])

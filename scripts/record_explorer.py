@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 ROOT = Path(__file__).parents[1]
@@ -41,8 +42,10 @@ def main():
             lab.open_notebook(page, address("demo.ipynb"))
             lab.run_all(page)
             frames = list(record(page))
-    palette = frames[0].quantize(64, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    # One palette for all frames, so that only what moves is stored again.
+    strip = Image.fromarray(np.vstack(frames)).quantize(255, Image.Quantize.MAXCOVERAGE)
+    width, height = frames[0].size
+    first, *rest = (strip.crop((0, y, width, y + height)) for y in range(0, strip.height, height))
     target = ROOT / "docs" / "explorer.gif"
     first.save(target, save_all=True, append_images=rest, duration=130, loop=0)
     print(f"{target}: {len(frames)} frames, {target.stat().st_size / 1000:.0f} kB")

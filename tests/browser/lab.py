@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 EXPLORER = ".tlsmetro-explorer"
+RUNNING = re.compile(r"(http://127\.0\.0\.1:\d+/)lab")
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -41,12 +43,11 @@ def serve(folder, theme="JupyterLab Light"):
             )
         try:
             deadline = time.monotonic() + 120
-            while "is running at" not in (text := (home / "log").read_text()):
+            while not (found := RUNNING.search(text := (home / "log").read_text())):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"JupyterLab did not start:\n{text}")
                 time.sleep(0.1)
-            url = json.loads(next(home.glob("runtime/jpserver-*.json")).read_text())["url"]
-            yield lambda name: f"{url}lab/tree/{name}?reset&token={token}"
+            yield lambda name: f"{found[1]}lab/tree/{name}?reset&token={token}"
         finally:
             server.terminate()
             server.wait(60)

@@ -4,6 +4,7 @@ A draw function paints on axes that seem empty each time. What is slow to render
 legends and scenery) is kept as pixels, so a frame costs little more than its curves.
 """
 
+import base64
 import contextlib
 import html
 import io
@@ -18,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 from PIL import Image
 
+from .._picture import bundle
 from ..plot import style
 from .controls import model_sliders
 
@@ -206,7 +208,7 @@ class Explorer:
 
         width = f"{self.figure.bbox.width:.0f}px"
         fitted = {"width": width, "max_width": "100%", "margin": "4px 0"}
-        self._image = _Picture(value=self._paint(), format="jpeg", tooltip=alt, layout=fitted)
+        self._image = _Picture(value=self._paint(), format="url", tooltip=alt, layout=fitted)
         self._readout = widgets.HTML(_readout_html(self.readout))
         restart = widgets.Button(description="Reset", layout={"width": "80px"})
         restart.on_click(lambda _: self.reset())
@@ -216,17 +218,13 @@ class Explorer:
         for control in self.controls.values():
             control.observe(lambda _: None if self._held else self.refresh(), "value")
 
-    @property
-    def frame(self) -> bytes:
-        """The picture on screen, as JPEG."""
-        return bytes(self._image.value)
-
     def refresh(self) -> None:
         """Draw the present position of the controls."""
         self._image.value = self._paint()
         self._readout.value = _readout_html(self.readout)
 
     def _paint(self) -> bytes:
+        """Make the frame and return it as a data URL, which a browser loads sooner than bytes."""
         values = {name: control.value for name, control in self._own.items()}
         self._canvas.clear()
         self.problem: str | None = None
@@ -247,7 +245,8 @@ class Explorer:
         }
         file = io.BytesIO()
         self._canvas.render().save(file, "jpeg", quality=90, subsampling=0)
-        return file.getvalue()
+        self.frame = file.getvalue()
+        return b"data:image/jpeg;base64," + base64.b64encode(self.frame)
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -271,6 +270,6 @@ class Explorer:
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The live view, and a picture for wherever there is no kernel."""
-        data, metadata = style.bundle(self._canvas.render(), self.alt)
+        data, metadata = bundle(self._canvas.render(), self.alt)
         data = self.widget._repr_mimebundle_() | data | {"text/plain": repr(self)}
         return data, metadata | {"tlsmetro": {"explorer": True}}

@@ -1,9 +1,6 @@
 """The look of every figure, and how one is shown. Nothing here changes ``rcParams``."""
 
-import base64
 import functools
-import html
-import io
 import math
 from typing import Any
 
@@ -20,6 +17,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from .._checks import interval, non_negative, single
+from .._picture import bundle, pixels_of
 
 __all__ = ["COLOURS", "GUIDE", "STYLES", "ceiling", "heatmap", "legend", "show", "subplots"]
 
@@ -148,26 +146,11 @@ def heatmap(
     return ax.add_image(image)
 
 
-def bundle(pixels: Image.Image, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A picture as a notebook output: its data and its metadata."""
-    if not isinstance(alt, str) or not alt.strip():
-        raise ValueError(f"alt must be a sentence that describes the figure, got {alt!r}")
-    file = io.BytesIO()
-    pixels.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
-    png = base64.b64encode(file.getvalue()).decode()
-    # JupyterLab gives an image/png output no alternative text, so HTML carries the picture too.
-    tag = f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{png}">'
-    data = {"image/png": png, "text/html": tag, "text/plain": f"<Figure: {alt}>"}
-    return data, {"image/png": {"alt": alt}}
-
-
 def show(figure: Figure, alt: str) -> None:
     """Show `figure` in a notebook, with `alt` as its text for readers who cannot see it."""
     from IPython.display import display
 
-    file = io.BytesIO()
-    figure.savefig(file, format="png", facecolor="white", pil_kwargs={"compress_level": 0})
-    data, metadata = bundle(Image.open(file), alt)
+    data, metadata = bundle(pixels_of(figure), alt)
     display(data, metadata=metadata, raw=True)
     if figure.canvas.manager is not None:  # pyplot would show its own figure a second time
         from matplotlib import pyplot
