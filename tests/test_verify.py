@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import mpmath
@@ -77,6 +78,8 @@ FALSEHOODS = [
     (sp.KroneckerDelta(n, 1234), 0, None),
     (sp.Sum(k, (k, 1, n)), n * (n - 1) / 2, None),
     (exp(pi * sqrt(163)), 262537412640768744, None),
+    (ONE + exp(-(10**12) * (log(a) - 1) ** 2), 1, None),
+    (sp.re(sqrt(TINY - (cos(x) - x) ** 2)), 0, None),
 ]
 
 
@@ -114,6 +117,12 @@ def test_falsehoods_get_a_real_counterexample(claim, reference, domain):
 def test_what_cannot_be_settled_is_undecided(case):
     verdict = tm.verify(*case)
     assert not verdict and verdict.status == "undecided"
+
+
+def test_a_hidden_kink_in_a_narrow_window_is_found():
+    u = cos(x) + 1 - TINY
+    verdict = tm.verify(sqrt(sp.expand(u**2)), u)
+    assert verdict.status == "false" and u.subs(verdict.counterexample).evalf(60) < 0
 
 
 def test_agreement_without_a_proof_is_not_called_one():
@@ -177,6 +186,18 @@ def test_diagnosis(claim, reference, words, factor):
 def test_a_diagnosis_must_hold_everywhere():
     assert tm.verify(Abs(x - 100), x - 100).diagnosis is None
     assert tm.verify([2 * x, y], [x, y]).diagnosis is None
+    verdict = tm.verify(sp.besselj(0, x) * (1 + TINY**25), sp.besselj(0, x))
+    assert verdict.status == "false" and "conjugate" not in verdict.reason
+
+
+def test_time_spent_waiting_for_a_busy_machine_is_not_counted(monkeypatch):
+    def delayed(difference):
+        time.sleep(0.6)
+        return _proof.vanishes(difference)
+
+    monkeypatch.setattr(verification, "vanishes", delayed)
+    monkeypatch.setattr(verification, "SECONDS", 0.5)
+    assert tm.verify(ONE, 1).status == "proved"
 
 
 def test_an_undefined_function_gets_an_example():

@@ -27,7 +27,7 @@ def attempt(work: Callable[[], Any], cpu: float, deadline: float) -> Any:
 
     worker = threading.Thread(target=run, name="tlsmetro.verify", daemon=True)
     allowance = time.process_time() + cpu
-    if time.monotonic() >= deadline:
+    if cpu <= 0 or time.monotonic() >= deadline:
         return None
     worker.start()
     try:

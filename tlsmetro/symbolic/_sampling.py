@@ -172,6 +172,35 @@ class Sampler:
             found = [(sp.floor(m) + j, False) for m in ordered for j in (0, 1, -1)]
         return [mark for mark in found if _allowed(symbol, interval, mark[0])]
 
+    def bracketed(self, e: sp.Basic) -> Iterator[tuple[Point, bool]]:
+        """The zeros and extrema of the other things that functions and powers act on."""
+        inner = sp.Tuple(*(a for f in e.atoms(sp.Function, sp.Pow) for a in f.args))
+        sums = inner.atoms(sp.Add) | switches(e) | {a for a in inner if isinstance(a, sp.Function)}
+        base = self._draw(random.Random(3), "typical")
+        for total, (symbol, own) in itertools.product(sp.ordered(sums), self.values.items()):
+            if {symbol} <= total.free_symbols <= set(base) and not _is_simple(total, symbol):
+                grid = sorted({v for v in own.typical + own.edges + own.scales if v.is_Rational})
+                for u in (total, total.diff(symbol)):
+                    for zero in itertools.islice(self._zeros(u, symbol, base, grid), 6):
+                        if _allowed(symbol, self.spans[symbol], zero):
+                            yield base | {symbol: zero}, False
+
+    def _zeros(self, u: sp.Expr, symbol: sp.Symbol, base: Point, grid: list) -> Iterator[sp.Expr]:
+        """A zero of the real part of `u` between each two points where it changes sign."""
+
+        def f(value: Any) -> Any:
+            with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+                ball = Evaluation(base | {symbol: _fraction(value)}, self.context, 200)(u)
+                return ball.value.real * ball.nonzero
+            return 0
+
+        signed = [(v, height > 0) for v in grid if (height := f(v))]
+        brackets = [(a, b) for (a, up), (b, then) in itertools.pairwise(signed) if up != then]
+        for bracket in sorted(brackets, key=lambda ends: abs(ends[0])):
+            with suppress(ArithmeticError):
+                ends = [self.context.mpf(v.p) / v.q for v in bracket]
+                yield _fraction(self.context.findroot(f, ends, solver="ridder", verify=False))
+
     def covers(self, e: sp.Basic, outcomes: Mapping[str, list[Point]]) -> bool:
         """Whether the points of agreement visit every side of the steps and kinks of `e`.
 

@@ -18,7 +18,8 @@ from .verdict import Verdict, rounded
 
 Outcomes = dict[str, list[Point]]
 
-SECONDS = 4.8
+SECONDS = 4.5  # of processor time, so that the load on the machine does not change a verdict
+WALL_SECONDS = 20  # on the clock, however busy the machine is
 MAX_NODES = 100_000
 UNITS = (1, sp.pi, 1 / sp.pi, sp.pi**2, sp.pi**-2, sp.sqrt(2), sp.sqrt(sp.pi), 1 / sp.sqrt(sp.pi))
 
@@ -34,10 +35,10 @@ REASONS = {
 
 
 def verify(claim: Any, reference: Any, domain: Mapping[sp.Symbol, Any] | None = None) -> Verdict:
-    """Decide whether `claim` equals `reference` throughout a domain, in at most about 5 seconds.
+    """Decide whether `claim` equals `reference` throughout a domain.
 
     Isolated points at which either side is undefined, such as a 0/0, do not count. Roots and
-    logarithms take their principal values.
+    logarithms take their principal values. It uses at most about 5 seconds of processor time.
 
     Parameters
     ----------
@@ -65,7 +66,7 @@ def verify(claim: Any, reference: Any, domain: Mapping[sp.Symbol, Any] | None = 
     false: the two sides differ.
     At x = -2: the claim is 2.0 and the reference is -2.0
     """
-    deadline = time.monotonic() + SECONDS
+    limits = time.process_time() + SECONDS, time.monotonic() + WALL_SECONDS
     read = matrix if is_matrix(claim) and is_matrix(reference) else expression
     for name, side in (("claim", claim), ("reference", reference)):
         if not is_matrix(side):
@@ -86,20 +87,22 @@ def verify(claim: Any, reference: Any, domain: Mapping[sp.Symbol, Any] | None = 
     if odd := [s for s in symbols if not (isinstance(s, sp.Symbol) and s.is_commutative)]:
         raise TypeError(f"claim and reference must hold only commuting Symbols, got {odd[0]}")
     sampler = Sampler({s: span(s, domain.get(s)) for s in symbols})
-    return _Case(*sides, sampler, deadline).decide()
+    return _Case(*sides, sampler, limits).decide()
 
 
 class _Case:
     """One claim, taken through steps that each have an allowance of time."""
 
-    def __init__(self, claim: Any, reference: Any, sampler: Sampler, deadline: float) -> None:
-        self.given, self.sampler, self.deadline = (claim, reference), sampler, deadline
+    def __init__(self, claim: Any, reference: Any, sampler: Sampler, limits: tuple) -> None:
+        self.given, self.sampler = (claim, reference), sampler
+        self.budget, self.deadline = limits
         sides = [sp.Tuple(*(side if side.is_Matrix else [side])) for side in self.given]
         self.sides = sp.Tuple(*sides)
         self.rounded = any(map(is_rounded, self.sides.atoms(sp.Float)))
         self.trial: dict[sp.Basic, sp.Expr] = {}
 
     def within(self, cpu: float, step: Any, *args: Any) -> Any:
+        cpu = min(cpu, self.budget - time.process_time())
         return attempt(lambda: step(*args), cpu, self.deadline)
 
     def decide(self) -> Verdict:
@@ -138,7 +141,10 @@ class _Case:
             return "proved"
         if found["rounding"]:
             return "rounding"
-        if 4 * len(found["agree"]) <= total:
+        hidden = self.within(2, self.search, self.sampler.bracketed(self.concrete))
+        if isinstance(hidden, Verdict):
+            return hidden
+        if hidden is None or 4 * len(found["agree"]) <= total:
             return "unclear"
         if not self.within(1, self.sampler.covers, self.concrete, found):
             return "branch"
@@ -219,13 +225,12 @@ class _Case:
                 words = f"the claim is the reference times the constant factor {shown}"
                 guesses.append((words, factor, [factor * e for e in reference]))
         for words, factor, guess in guesses:
-            other = (
-                Comparison(claim, guess, self.sampler.context) if guess != list(reference) else None
-            )
-            if other and _never_differ(other, [(point, True), *self.sampler.first()]):
+            other = Comparison(claim, guess, self.sampler.context)
+            if _never_differ(other, [(point, True), *self.sampler.first()]):
                 if all(vanishes(d) for _, _, d in other.entries):
                     return words, factor
-                if _never_differ(other, self.sampler.thorough(self.concrete)):
+                everywhere = self.sampler.thorough(self.concrete)
+                if other.at(point)[0] == "agree" and _never_differ(other, everywhere):
                     return words, factor
         return None
 
