@@ -110,6 +110,57 @@ def test_narrow_features_are_found(p):
     assert abs(from_probability(p, x).landmarks(0.1, 1) - 0.37).min() < 1e-13
 
 
+@pytest.mark.parametrize(
+    "line",
+    [sp.exp(-(U**2)), 2 ** -(U**2), 1 / sp.cosh(U), sp.exp(-((1e9 * sp.log(x / 0.37)) ** 2))],
+)
+def test_a_line_without_tails_counts_in_jeffreys_prior(line):
+    prior = tm.Jeffreys(from_probability(0.1 + 0.8 * line, x), support=(0.1, 1))
+    assert_allclose(prior.normaliser, 4 * (np.arcsin(0.9**0.5) - np.arcsin(0.1**0.5)), 1e-6)
+
+
+def test_a_line_without_tails_counts_in_the_bounds_and_the_choice_of_drive():
+    angle = sp.exp(-(((x - t) / g) ** 2))
+    model = from_state([sp.cos(angle), sp.sin(angle)], x, [1, 0], {t: 0.37, g: 1e-6})
+    prior, total = tm.Gaussian(0.5, 0.1), 4e6 * np.sqrt(np.pi / 2)  # the integral of F
+    assert_allclose(1 / tm.van_trees(model, prior, 1), 100 + total * prior.pdf(0.37), 1e-6)
+    best = tm.optimal_drive(model, prior, scaling="none", bounds={t: (0, 0.9)}, points=8)
+    assert_allclose([best.controls["t"], best.cfi], [0.5, total * prior.pdf(0.5)], 1e-4)
+    sloping = from_probability(0.1 + x / 10 + angle / 2, x, {t: [0.37, 2], g: 1e-6})
+    assert np.isinf(tm.drive_cost(sloping, (0, 1), scaling="none")).tolist() == [True, False]
+
+
+def test_the_top_of_a_jump_is_a_maximum():
+    saw = from_probability(sp.Mod(x, 1) / 2, x)
+    assert_allclose(tm.maximum_likelihood(saw, 8, 10, (0.2, 2.5)), [1, 2])
+    assert_allclose(tm.maximum_likelihood(saw, 3, 10, (0.2, 2.5)), [0.6, 1.6])
+    cliff = from_probability(sp.Piecewise((x / 2, x < 1), (0.4 / x, True)), x)
+    modes = tm.outcomes(cliff, tm.Uniform(0, 2), 10).estimate("mode")
+    assert_allclose(cliff.probability(modes), np.minimum(np.arange(11) / 10, 0.5), atol=1e-9)
+
+
+@pytest.mark.parametrize("rate", [3, 1000, 7.3])
+def test_a_sinc_written_as_a_quotient_has_no_pole(rate):
+    model = from_probability(sp.sin(rate * (x - 37.1)) ** 2 / (x - 37.1) ** 2 / rate**2 / 2, x)
+    near = 37.1 + np.array([0, 1e-14, -1e-12, 1e-9, 1e-6])
+    assert_allclose(model.probability(near), np.sinc(rate * (near - 37.1) / np.pi) ** 2 / 2, 1e-9)
+    assert_allclose(model.slope(near[:3]), 0, atol=1e-5)
+
+
+def test_a_constant_quantity_at_a_single_point():
+    model = from_state([[0.5, x], [x, 0.5]], x, [1, 0])
+    assert model.probability(0.2) == 0.5
+    c = sp.exp(-2 * sp.I * x - g)
+    model = from_state(sp.Matrix([[1, c], [sp.conjugate(c), 1]]) / 2, x, PLUS, {g: 0.1})
+    expected = np.diag([4 * np.exp(-0.2), 1 / np.expm1(0.2)])
+    assert_allclose(tm.fisher_matrix(model, 0.3, [g], quantum=True).matrix, expected, atol=1e-12)
+
+
+def test_every_argument_of_a_hamiltonian_model_by_position():
+    model = tm.Model.from_hamiltonian(g * x * X, x, [1, 0], 3, [0, 1], {g: 2})
+    assert_allclose(model.cfi(0.1), 144)
+
+
 def test_assumptions_set_the_domain_and_the_allowed_controls():
     y, n = sp.Symbol("y", positive=True), sp.Symbol("n", integer=True)
     model = from_probability(sp.exp(-y) ** n, y, {n: 2})
@@ -125,6 +176,7 @@ def test_rounding_is_no_error_and_a_small_valid_range_is_found():
     assert from_probability(1 - 1e6 * (x - 5) ** 2, x).probability(5) == 1
     ket = sp.Matrix([1, sp.exp(sp.I * x)]) * 0.5**0.5
     assert_allclose(from_state(ket, x, np.full((2, 2), 0.5)).cfi([0, 1]), 1)
+    assert_allclose(from_state(ket, x, np.ones(2) / np.sqrt(2)).cfi([0, 1e-9]), 1)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +208,12 @@ def test_rounding_is_no_error_and_a_small_valid_range_is_found():
         (lambda: evolved(x * X, t, controls={t: 1}).replace(t=-1).cfi(1), "time must be zero"),
         (lambda: evolved(x * Z + sp.cos(t) * X, t, controls={t: 1}), "H must be constant"),
         (lambda: evolved(x * X, t, controls={t: 1}, frame=2 * Z), "frame must be unitary"),
+        (lambda: from_state([sp.sqrt(x), sp.sqrt(1 - x)], x, [1, 0]).qfi(1.5), "between 0 and 1"),
+        (lambda: evolved(sp.sqrt(x) * X).probability(-1), "between 0 and 1"),
+        (lambda: tm.Model.from_hamiltonian(x * X, x, [1, 0]), "click must be"),
         (lambda: tm.fisher_matrix(tm.Rabi(), 1, ["gap"]), "unknowns"),
+        (lambda: tm.fisher_matrix(tm.Rabi(), 1, 5), "unknowns must be names"),
+        (lambda: tm.fisher_matrix(tm.Rabi(), 1, [["b0"]]), "unknowns must be names"),
         (lambda: tm.fisher_matrix(tm.Rabi(b0=[1, 2]), 1, ["b0"]), "b0 must be a single"),
     ],
 )

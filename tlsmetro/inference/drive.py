@@ -126,7 +126,12 @@ class _Search:
             bounds = PAPER_BOUNDS
         if not isinstance(bounds, Mapping) or not bounds:
             raise ValueError(f"bounds must give some controls a range (low, high), got {bounds}")
-        self.ranges = {n: _checks.interval(f"bounds[{n!r}]", ends) for n, ends in bounds.items()}
+        names = {symbol: name for name, symbol in model.symbols.items()}
+        named = [_checks.choice("a control", names.get(n, n), model.controls) for n in bounds]
+        self.ranges = {
+            name: _checks.interval(f"bounds[{name!r}]", ends)
+            for name, ends in zip(named, bounds.values(), strict=True)
+        }
         if model.replace(**{name: ends[0] for name, ends in self.ranges.items()}).shape:
             raise ValueError(f"the controls outside bounds must be single numbers, got {model}")
         points = (40 if self.objective.prior else 100) if points is None else points
@@ -141,8 +146,9 @@ class _Search:
         self.candidates = np.flatnonzero(np.isfinite(self.variance))
         if not self.candidates.size:
             raise ValueError(
-                "every setting within bounds has F = 0 at x, or somewhere in the interval, and so "
-                "an infinite cost; change the bounds, or average F with a prior such as tm.Uniform"
+                "every setting on the grid has F = 0 at x, or somewhere in the interval, and so "
+                "an infinite cost; change the bounds or the points, or average F with a prior such "
+                "as tm.Uniform"
             )
 
     def each(self, find: Callable[[float], Drive]) -> Any:

@@ -1,6 +1,6 @@
 """Every maximum of prior times likelihood, with ties kept."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,8 +59,28 @@ def maxima(
         x[at_end] = prior.support[side]
         if prior.end_powers[side] < 0:
             height[at_end & keep] = 1e300  # the density is infinite there
+    if record.model.has_steps:
+        rows, x, height = _with_jumps(record, prior, rows[keep], x[keep], height[keep])
+        keep = height > -np.inf
     if not local:
         top = np.full(len(record.counts), -1e300)
         np.maximum.at(top, rows, height)
         keep &= height >= (top - 1e-9 - EPS * (16 * abs(top) + 4 * record.total))[rows]
     return rows[keep], x[keep]
+
+
+def _with_jumps(record: Record, prior: Sloped, *found: Any) -> tuple[Any, ...]:
+    """The rows, positions and heights `found`, and those of the maxima at the top of a jump."""
+    marks = record.model.landmarks(*prior.support)
+    sides = marks + np.maximum(8 * np.spacing(abs(marks)), 1e-100) * [[-1], [1]]
+    x = np.tile(sides.clip(*np.nextafter(prior.support, prior.support[::-1])), len(record.counts))
+    rows = np.repeat(np.arange(len(record.counts)), marks.size)
+    height = np.array([record.paired(side, rows) + prior._log_density(side) for side in x])
+    slope = np.array([record.score(side, rows) + prior._score(side) for side in x])
+    top = np.nonzero((height > height[::-1] + 1e-9) & (slope * [[1], [-1]] >= 0))
+    rows, x, height = map(np.append, found, (rows[top[1]], x[top], height[top]))
+    # The slope can change sign at a jump too. Of the two points there, the higher stays.
+    order = np.lexsort((x, rows))
+    twin = (np.diff(rows[order]) == 0) & np.isclose(x[order][1:], x[order][:-1], 1e-13, 1e-99)
+    order = np.delete(order, np.flatnonzero(twin) + (np.diff(height[order])[twin] < 0))
+    return rows[order], x[order], height[order]

@@ -84,13 +84,14 @@ class Objective:
             before = means[:, todo]
             for rows in np.array_split(todo, min(todo.size, 1 + todo.size * x.size // CHUNK)):
                 some = model.replace(**{name: column[rows] for name, column in columns.items()})
-                cfi = np.atleast_2d(some.cfi(x))
-                means[0, rows] = cfi @ weights
-                means[1, rows] = some.qfi(x) @ weights if quantum else means[0, rows]
-                means[2, rows] = (1 / cfi) @ weights if invert_first else 1 / means[0, rows]
+                at, shares, flanks = self._fitted(some, x, weights)
+                cfi = np.atleast_2d(some.cfi(at))
+                means[0, rows] = np.vecdot(cfi, shares)
+                means[1, rows] = np.vecdot(some.qfi(at), shares) if quantum else means[0, rows]
+                means[2, rows] = np.vecdot(1 / cfi, shares) if invert_first else 1 / means[0, rows]
                 if invert_first:
                     low, high = self.x + np.abs(self.x) * [-1e-15, 1e-15]  # a zero at an end counts
-                    probes = np.r_[low, x, high].clip(*model.domain)
+                    probes = np.r_[low, np.union1d(x, flanks), high].clip(*model.domain)
                     means[2, rows[_has_blind_spot(some, probes)]] = np.inf
             settled = np.isclose(means[:, todo], before, rtol=1e-6, atol=0).all(axis=0)
             if invert_first:
@@ -109,6 +110,17 @@ class Objective:
                 settled |= notched
             todo, level = todo[~settled], level + 1
         return means.reshape(3, *model.shape)
+
+    def _fitted(self, model: Model, x: Array, weights: Array) -> tuple[Array, Array, Array]:
+        """The rule, redrawn for each of a column of settings if a line would fall between nodes."""
+        flanks = model._declaration.landmarks.flanks(x[-1] - x[0], model._arguments)
+        if not flanks or np.isnan(marks := np.hstack(flanks)).all():
+            return x, weights, np.empty(0)
+        marks = np.nan_to_num(marks, nan=x[0]).clip(x[0], x[-1])
+        edges = np.sort(np.c_[np.tile(np.r_[x[::16], x[-1]], (len(marks), 1)), marks])[..., None]
+        (nodes, shares), half = np.polynomial.legendre.leggauss(16), np.diff(edges, axis=1) / 2
+        at = (edges[:, :-1] + half * (1 + nodes)).reshape(len(marks), -1)
+        return at, (half * shares).reshape(at.shape) * self.prior.pdf(at), marks
 
     def _rule(self, level: int) -> tuple[Array, Array]:
         """Nodes and weights, about twice as many at each level."""

@@ -108,11 +108,14 @@ class _Draft:
             raise ValueError(f"domain must lie within {widest}, as {x} is assumed to, got {ends}")
         self.domain = ends
         self.conditions: list[tuple[str, sp.Expr]] = []
+        # A root is taken to be real. Where it is not, a population or a probability shows it.
+        powers = sp.Tuple(*inputs).xreplace(self.real).atoms(sp.Pow)
+        self.rooted = any(not (f.exp.is_integer or f.base.is_nonnegative) for f in powers)
 
     def own(self, item: Any) -> Any:
         """`item` in real symbols and exact numbers."""
         item = item.replace(lambda e: e.is_Mul and e.args[0].is_Float, _rejoin_exponential)
-        exact = {number: sp.Rational(repr(float(number))) for number in item.atoms(sp.Float)}
+        exact = {number: _decimal(float(number)) for number in item.atoms(sp.Float)}
         item = item.xreplace(self.real | exact).doit()
         steps = (sp.Mod, sp.frac, sp.ceiling)
         return item.replace(lambda e: isinstance(e, steps), lambda e: e.rewrite(sp.floor))
@@ -120,7 +123,7 @@ class _Draft:
     def demand(self, complaint: str, *margins: sp.Expr) -> None:
         """These must not be negative. What cannot be settled now is checked at every use."""
         for margin in margins:
-            if not margin.is_nonnegative:
+            if not margin.is_nonnegative or (self.rooted and margin.free_symbols):
                 self._refuse_if_hopeless(complaint, margin)
                 self.conditions.append((complaint, stabilised(margin)))
 
@@ -139,6 +142,8 @@ class _Draft:
         if state.is_square:
             self.demand_zero(f"{name} must be Hermitian", *(rho - adjoint(rho)))
         self.demand_zero(f"{name} must be normalised", rho.trace() - 1)
+        if rho.trace().is_Rational:  # rounding in 1/np.sqrt(2) would keep p from reaching 1
+            rho = rho / rho.trace()
         det = determinant(rho) if state.is_square else sp.S.Zero
         self.demand(f"{name} must be positive (no negative eigenvalue)", det)
         return rho, det
@@ -156,6 +161,8 @@ class _Draft:
             terms = zip((1, 1, 2, 2), weights, state, strict=True)
             probabilities.append(sum(n * weight * part for n, weight, part in terms))
         p, rest = probabilities
+        if self.rooted:
+            self.demand("the state's populations must lie between 0 and 1", *state[:2])
         return self.finish(p, rest, [stabilised(part) for part in state], stabilised(det))
 
     def finish(self, p: sp.Expr, rest: sp.Expr, state: Any = None, det: Any = sp.S.Zero) -> Built:
@@ -163,7 +170,7 @@ class _Draft:
         features = sp.Tuple(p, *(state or ()))
         if not features.has(x):
             raise ValueError(f"the model must depend on its unknown {x}, but does not")
-        if state is None:
+        if state is None or self.rooted:
             self.demand("the probability must lie between 0 and 1", p, rest)
         declaration = Declaration(
             "Model",
@@ -194,18 +201,22 @@ class _Draft:
         (low, high), steps = self.domain, np.geomspace(1e-3, 900, 25)
         if high - low < np.inf:
             return low + (high - low) * steps / (1 + steps)
-        return (
-            low + steps
-            if low > -np.inf
-            else high - steps
-            if high < np.inf
-            else np.sinh(np.log(steps))
-        )
+        if low > -np.inf:
+            return low + steps
+        return high - steps if high < np.inf else np.sinh(np.log(steps))
 
     @np.errstate(all="ignore")
     def _fails(self, margin: sp.Expr, x: _checks.Array) -> Any:
         (values,) = generate(self.symbols, [margin])(x, *self._setting())
         return np.asarray(values).real < -1e-9
+
+
+def _decimal(number: float) -> sp.Rational:
+    """A float as a fraction, less the last bit that SymPy's arithmetic adds, as in 3 * 37.1."""
+    short = f"{number:.12g}"
+    return sp.Rational(
+        short if abs(float(short) - number) <= np.spacing(abs(number)) else repr(number)
+    )
 
 
 def _rejoin_exponential(product: sp.Expr) -> sp.Expr:

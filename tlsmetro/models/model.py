@@ -91,9 +91,9 @@ class Model:
         x: sp.Symbol,
         initial: Any,
         time: Any = 1,
-        *,
-        click: Any,
+        click: Any = None,
         controls: Controls = None,
+        *,
         frame: Any = None,
         domain: Domain = None,
     ) -> "Model":
@@ -153,6 +153,11 @@ class Model:
     def has_state(self) -> bool:
         """Whether the model has a quantum state, and so an SLD and a QFI."""
         return self._declaration.state is not None
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether the formula has cases or step functions, so that p may jump at a landmark."""
+        return self._declaration.landmarks.stepped
 
     def replace(self, /, **controls: ArrayLike) -> Self:
         """The same model with some controls changed."""
@@ -229,7 +234,10 @@ class Model:
         return result.xreplace(self._declaration.originals)
 
     def landmarks(self, low: float, high: float) -> _checks.Array:
-        """The places in (low, high) where p may have a narrow resonance, step or kink, sorted."""
+        """The places in (low, high) where p may have a narrow resonance, step or kink, sorted.
+
+        A feature without tails, such as a Gaussian line, has points on its flanks too.
+        """
         if not low < high:
             raise ValueError(f"landmarks needs low < high, got ({low}, {high})")
         return self._declaration.landmarks(low, high, self._arguments)

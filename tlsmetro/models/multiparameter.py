@@ -1,6 +1,6 @@
 """Fisher information when some of a model's controls are unknown too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +47,10 @@ def fisher_matrix(
     """
     if not isinstance(model, Model):
         raise TypeError(f"model must be a tlsmetro Model, got {model!r:.60}")
-    listed = [unknowns] if isinstance(unknowns, str | sp.Symbol) else unknowns
+    several = isinstance(unknowns, Iterable) and not isinstance(unknowns, str)
+    listed: list = list(unknowns) if several else [unknowns]
+    if not all(isinstance(u, str | sp.Symbol) for u in listed):
+        raise TypeError(f"unknowns must be names or symbols of controls, got {unknowns!r:.60}")
     by_symbol = {symbol: name for name, symbol in model.symbols.items()}
     names = [
         _checks.choice("each of unknowns", by_symbol.get(u, u), model.controls) for u in listed

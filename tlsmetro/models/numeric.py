@@ -1,5 +1,6 @@
 """From SymPy expressions to NumPy functions that know when they have lost their digits."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, reduce
 from typing import Any
@@ -58,6 +59,25 @@ def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     return expr.xreplace(held).diff(symbol).xreplace({v: k for k, v in held.items()})
 
 
+def _is_linear_sum(node: sp.Basic, x: sp.Symbol) -> bool:
+    return node.is_Add and node.has(x) and node.is_polynomial(x) and not node.diff(x).has(x)
+
+
+def _spelt_alike(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
+    """Write sums with one zero as multiples of one sum, or sin(3x - 1)/(x - 1/3) gains a pole."""
+    whole, by_zero = sp.Tuple(*exprs), defaultdict(list)
+    for node in whole.atoms(sp.Add):
+        if _is_linear_sum(node, x):
+            by_zero[sp.expand(-node.subs(x, 0) / node.diff(x))].append(node)
+    spellings = {
+        node: node.diff(x) * stable.group(x - zero)
+        for zero, nodes in by_zero.items()
+        for node in nodes
+        if len(nodes) > 1 and sp.denom(sp.together(zero)).is_number
+    }
+    return list(whole.xreplace(spellings))
+
+
 def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
     """Bounds on the errors that cancelling sums leave in `exprs`, at precision _EPS."""
 
@@ -68,8 +88,7 @@ def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
         errors = [error(arg) if isinstance(arg, sp.Expr) else 0 for arg in node.args]
         if node.is_Add:
             # Rounding in a + b x only shifts x by an ulp.
-            linear = node.has(x) and node.is_polynomial(x) and not node.diff(x).has(x)
-            safe = linear or all(arg.is_nonnegative for arg in node.args)
+            safe = _is_linear_sum(node, x) or all(arg.is_nonnegative for arg in node.args)
             return sp.Add(*errors) + (0 if safe else _EPS * sp.Add(*map(_size, node.args)))
         total = sp.S.Zero
         for i in np.flatnonzero([e != 0 for e in errors]):
@@ -108,7 +127,10 @@ class Compiled:
         self.symbols, self.count, self.joint = symbols, len(exprs), joint
         self.complaints = [complaint for complaint, _ in conditions]
         self.exprs = [*exprs, *(margin for _, margin in conditions)]
-        errors = [] if trusted else rounding_errors(exprs, symbols[0])
+        errors = []
+        if not trusted:
+            self.exprs = _spelt_alike(self.exprs, symbols[0])
+            errors = rounding_errors(self.exprs[: self.count], symbols[0])
         self.fast = generate([_EPS, *symbols], self.exprs + errors)
 
     @cached_property
@@ -134,7 +156,7 @@ class Compiled:
     def _accurate(self, values: list, errors: list, x: Array, controls: tuple) -> Any:
         sizes = [reduce(np.maximum, map(abs, values))] * self.count if self.joint else values
         fine = [e <= ACCURACY * abs(size) for e, size in zip(errors, sizes, strict=True)]
-        if not all(f.all() for f in fine):
+        if not all(map(np.all, fine)):
             # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
             nudged = self.fast(2.0**-53, x * (1 + 1e-11), *controls)
             for i, error in enumerate(nudged[len(self.exprs) :]):
