@@ -12,9 +12,9 @@ from .builtin import Rabi
 def main_lobe_estimates(model: Rabi, rate: ArrayLike) -> tuple[Any, Any]:
     """The smaller and the larger omega0 on the main lobe at which p equals the count `rate`.
 
-    With b = b0 sin(theta), S in [0, pi] solves sinc S = sqrt(rate)/(|b| t), and the estimates are
-    omega - 2 b0 cos(theta) -/+ 2 sqrt(S^2 - b^2 t^2)/t. They exist under the Rabi paper's
-    conditions (43), sqrt(rate) <= |b| t, and (44), S > |b| t. A single estimate raises where these
+    With b = abs(b0 sin(theta)), S in [0, pi] solves sinc S = sqrt(rate)/(b t), and the estimates
+    are omega - 2 b0 cos(theta) -/+ 2 sqrt(S^2 - b^2 t^2)/t. They exist under the Rabi paper's
+    conditions (43), sqrt(rate) <= b t, and (44), S > b t. A single estimate raises where these
     fail, and arrays come back masked there. Side lobes can hold more solutions:
     :func:`maximum_likelihood` finds them all.
 

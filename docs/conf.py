@@ -1,0 +1,35 @@
+"""Sphinx's settings. scripts/build_site.py gathers the sources and runs it."""
+
+from importlib import metadata
+
+project = html_title = "tlsmetro"
+release = metadata.version("tlsmetro")
+language = "en"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+
+nb_execution_mode = "off"
+nb_merge_streams = True
+myst_enable_extensions = ["dollarmath", "amsmath"]
+myst_dmath_double_inline = True
+myst_heading_anchors = 3
+smartquotes = False  # the prime of p' is no apostrophe
+
+default_role = "py:obj"
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+napoleon_custom_sections = [("Attributes", "params_style")]
+toc_object_entries_show_parents = "hide"
+
+mathjax_path = "mathjax/tex-svg-full.js"
+mathjax3_config = {
+    "tex": {"packages": {"[-]": ["noundefined"]}},  # an unknown command is an error
+    "options": {"enableMenu": False},  # its items need files that the site does not carry
+}
+
+html_theme = "furo"
+html_static_path = ["_static"]
+html_css_files = ["site.css"]
+html_copy_source = False
+html_show_copyright = False
+html_show_search_summary = False  # its excerpts would show raw LaTeX

@@ -1,0 +1,249 @@
+"""Build the static site, with warnings as errors. No lesson is executed.
+
+uv run --group site python scripts/build_site.py [DIR]
+"""
+
+import argparse
+import base64
+import html
+import inspect
+import io
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import quote
+
+import nbformat
+from PIL import Image
+from sphinx.cmd.build import build_main
+
+import tlsmetro as tm
+from tlsmetro.course import ledger, lessons
+from tlsmetro.explore import controls
+
+ROOT = Path(__file__).resolve().parents[1]
+DOCS = ROOT / "docs"
+MATHJAX = DOCS / "node_modules/mathjax"
+PAPERS = {
+    "rabi": ("The Rabi paper", "Law and Bernád", "2411.10199"),
+    "thermometry": ("The thermometry paper", "Boeyens, Seah and Nimmrichter", "2108.07025"),
+}
+# Which page of the reference takes the top-level names that each subpackage defines.
+TOPICS = {
+    "Models": ["models"],
+    "Inference": ["inference"],
+    "Laboratory data": ["laboratory"],
+    "Checking": ["symbolic", "course"],
+}
+
+
+def binder(repository, notebook):
+    """The address that opens a lesson on Binder."""
+    if github := re.fullmatch(r"https://github\.com/(.+?)(\.git)?/?", repository):
+        source = f"gh/{github[1]}"
+    else:
+        source = f"git/{quote(repository, safe='')}"
+    return f"https://mybinder.org/v2/{source}/HEAD?urlpath=lab/tree/notebooks/{notebook}"
+
+
+def picture(output, file):
+    """Save an output's picture, and return the HTML that shows it."""
+    png = base64.b64decode(output.data["image/png"])
+    lessons.write(file, png)
+    width, height = Image.open(io.BytesIO(png)).size
+    alt = html.escape(output.metadata["image/png"]["alt"])
+    address = f"../_static/pictures/{file.name}"
+    image = f'<img src="{address}" alt="{alt}" width="{width}" height="{height}">'
+    caption = "<figcaption>An explorer at its start. Run the lesson to move it.</figcaption>"
+    caption *= "tlsmetro" in output.metadata
+    return f'<figure class="picture"><a href="{address}">{image}</a>{caption}</figure>'
+
+
+def lesson_page(path, source, repository):
+    """A lesson for reading: without its checks, and with ways to run it under the title."""
+    notebook = lessons.read(path)
+    cells = [cell for cell in notebook.cells if lessons.role(cell) != "check"]
+    outputs = [o for cell in cells for o in cell.get("outputs", []) if "data" in o]
+    for i, output in enumerate(outputs):
+        if "image/png" in output.data:
+            file = source / f"_static/pictures/{path.stem}-{i}.png"
+            output.data = {"text/html": picture(output, file)}
+        elif text := output.data.get("text/html"):
+            marked = re.sub(r"\$+([^$<>]+)\$+", r'<span class="math">\\(\1\\)</span>', text)
+            output.data = {"text/html": re.sub(r'(href="\w+)\.ipynb', r"\1.html", marked)}
+    lessons.write(source / "_static/notebooks" / path.name, path.read_bytes())
+    ways = f'<a href="../_static/notebooks/{path.name}" download>download the notebook</a>'
+    ways += " or run `tlsmetro lab`"
+    if repository:
+        ways = f"[open it on Binder]({binder(repository, path.name)}), {ways}"
+    title, _, opening = cells[0].source.partition("\n")
+    note = f"To move this lesson's sliders and check your answers, {ways}."
+    cells[0].source = f"{title}\n\n```{{tip}}\n{note}\n```\n{opening}"
+    notebook.cells = cells
+    return nbformat.writes(notebook)
+
+
+def coverage():
+    """The lessons that cover each item: {(paper, "figures" or "equations"): {number: stems}}."""
+    found = defaultdict(lambda: defaultdict(set))
+    for path in lessons.paths():
+        for paper, kinds in lessons.read(path).metadata.tlsmetro.covers.items():
+            for kind, numbers in kinds.items():
+                for number in numbers:
+                    found[paper, kind][number].add(path.stem)
+    checked = [((e.paper, number), e.lesson) for e in ledger.ENTRIES for number in e.equations]
+    for (paper, number), stem in [*ledger.DEFINITIONS.items(), *checked]:
+        found[paper.lower(), "equations"][number].add(stem)
+    return found
+
+
+def plain(text):
+    """Text with Markdown's special characters escaped."""
+    return re.sub(r"[]\\[|*_`$<>&]", r"\\\g<0>", text)
+
+
+def ledger_notes(paper, kind, number):
+    """What the ledger says of one figure or equation, as a cell of a Markdown table."""
+    notes = []
+    for entry in ledger.ENTRIES:
+        figures = map(int, re.findall(r"Fig\. (\d+)", entry.where))
+        numbers = entry.equations if kind == "equations" else figures
+        if entry.paper.lower() == paper and number in numbers:
+            where = "" if entry.where in (f"({number})", f"Fig. {number}") else f"{entry.where}: "
+            claim, note = plain(where + entry.statement), plain(entry.note)
+            whose = " (our reconstruction)" * entry.reconstructed
+            notes.append(f"{claim}. **{entry.expected.title()}**{whose}. {note}")
+    return "<br>".join(notes)
+
+
+def papers_page():
+    lines = [
+        "(papers)=\n# Index of the papers\n",
+        "Each figure and numbered equation, with the lesson that covers it. The last column lists "
+        "the related claims that the [formula ledger](lessons/A_formula_ledger.ipynb) checks, "
+        "and its verdict on each: *holds*, *conditional* or *corrected*.",
+    ]
+    found = coverage()
+    for paper, (title, authors, arxiv) in PAPERS.items():
+        lines.append(f"\n## {title}\n\n{authors}, [arXiv:{arxiv}](https://arxiv.org/abs/{arxiv}).")
+        if paper == "thermometry":
+            lines.append(
+                "We worked from a text without its displayed equations or figures, so many "
+                "formulas are our reconstruction, and some of their numbers are inferred. "
+                "Fig. 1 and equation (11) could not be identified in it, and are not listed."
+            )
+        for kind, label in {"figures": "Fig. {}", "equations": "({})"}.items():
+            lines.append(f"\n### {kind.title()}\n\n| Number | Lesson | Ledger |\n|---|---|---|")
+            for number in sorted(found[paper, kind], key=lambda n: str(n).zfill(4)):
+                stems = sorted(found[paper, kind][number])
+                links = ", ".join(f"[{s.partition('_')[0]}](lessons/{s}.ipynb)" for s in stems)
+                notes = ledger_notes(paper, kind, number)
+                lines.append(f"| {label.format(number)} | {links} | {notes} |")
+    return "\n".join(lines)
+
+
+def reference(name, value):
+    """The reST that documents one public name."""
+    if inspect.isclass(value):
+        # A subclass of a public class leaves the common methods to it.
+        public = [base.__name__ for base in value.__mro__[1:] if base.__name__ in tm.__all__]
+        stop = ", ".join([*public, "object", "tuple"])
+        text = f".. autoclass:: {name}\n   :members:\n   :inherited-members: {stop}\n"
+        return text + "".join(
+            f"\n   See :class:`tlsmetro.{base}` for the rest.\n" for base in public
+        )
+    if value is tm.check:
+        methods = [f"{name}.{m}" for m in vars(type(value)) if not m.startswith("_")]
+        return "\n".join(f".. autofunction:: {each}\n" for each in [name, *methods])
+    if inspect.isroutine(value):
+        return f".. autofunction:: {name}\n"
+    return f".. py:data:: {name.rpartition('.')[2]}\n   :value: {' '.join(repr(value).split())}\n"
+
+
+def api_pages():
+    """Yield the title and the entries of each page of the reference."""
+
+    def entries(module, names):
+        return [reference(f"{module.__name__}.{name}", getattr(module, name)) for name in names]
+
+    names = [name for name in tm.__all__ if not inspect.ismodule(getattr(tm, name))]
+    for title, packages in TOPICS.items():
+        chosen = [name for name in names if getattr(tm, name).__module__.split(".")[1] in packages]
+        yield title, [".. py:currentmodule:: tlsmetro\n", *entries(tm, chosen)]
+    for title, module in {
+        "Symbolic": tm.symbolic,
+        "Plots": tm.plot,
+        "Explorers": tm.explore,
+    }.items():
+        yield title, [f".. automodule:: {module.__name__}\n", *entries(module, module.__all__)]
+    yield (
+        "Writing explorers",
+        [
+            ".. autoclass:: tlsmetro.explore.canvas.Explorer\n   :members:\n",
+            f".. automodule:: {controls.__name__}\n   :members:\n",
+        ],
+    )
+
+
+def manual_page(path):
+    """A page with its links pointed at the site. Those to other files become plain text."""
+    text = path.read_text(encoding="utf-8")
+    moved = {"../notebooks/": "lessons/", "../README.md": "index.md", "../CHANGELOG": "CHANGELOG"}
+    for old, new in (moved | {"docs/": ""}).items():
+        text = text.replace(f"]({old}", f"]({new}")
+    return re.sub(r"\[([^]]*)\]\(\.\./[^)]*\)", r"\1", text)
+
+
+def gather(source):
+    """Put everything that Sphinx reads into the folder `source`."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    repository = project.get("urls", {}).get("Repository")
+    shutil.copytree(DOCS, source, ignore=shutil.ignore_patterns("node_modules", "__pycache__"))
+    pages = {p.name: manual_page(p) for p in [*DOCS.glob("*.md"), *ROOT.glob("CHANGELOG.md")]}
+    pages |= {f"lessons/{p.name}": lesson_page(p, source, repository) for p in lessons.paths()}
+    pages["papers.md"] = papers_page()
+    for i, (title, entries) in enumerate(api_pages(), 1):
+        name = f"api/{i}-{title.lower().replace(' ', '-')}.rst"
+        pages[name] = "\n".join([title, "=" * len(title), "", *entries])
+    for name, text in pages.items():
+        lessons.write(source / name, text.encode())
+
+
+def add_mathjax(static):
+    if not MATHJAX.is_dir():
+        if not (npm := shutil.which("npm")):
+            raise OSError("the first build fetches MathJax with npm: install Node.js and npm")
+        subprocess.run([npm, "ci", "--no-audit", "--no-fund"], cwd=DOCS, check=True)
+    for file in (MATHJAX / "es5/tex-svg-full.js", MATHJAX / "LICENSE"):
+        lessons.write(static / "mathjax" / file.name, file.read_bytes())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "build/site", metavar="DIR")
+    folder = parser.parse_args().folder.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        source, built = Path(scratch, "source"), Path(scratch, "html")
+        try:
+            with lessons.writing(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+            if any(folder.iterdir()) and not (folder / "searchindex.js").exists():
+                raise OSError(f"{folder} holds other files: choose an empty folder")
+            gather(source)
+            add_mathjax(source / "_static")
+        except (OSError, subprocess.CalledProcessError) as error:
+            sys.exit(f"build_site: {error}")
+        options = ["--fail-on-warning", "--quiet", "--doctree-dir", f"{scratch}/doctrees"]
+        if status := build_main([*options, str(source), str(built)]):
+            sys.exit(status)
+        shutil.copytree(built, folder, dirs_exist_ok=True)
+    print(f"Open {(folder / 'index.html').as_uri()}")
+
+
+if __name__ == "__main__":
+    main()
