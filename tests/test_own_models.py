@@ -212,8 +212,8 @@ def test_rounding_is_no_error_and_a_small_valid_range_is_found():
         (lambda: evolved(sp.sqrt(x) * X).probability(-1), "between 0 and 1"),
         (lambda: tm.Model.from_hamiltonian(x * X, x, [1, 0]), "click must be"),
         (lambda: tm.fisher_matrix(tm.Rabi(), 1, ["gap"]), "unknowns"),
-        (lambda: tm.fisher_matrix(tm.Rabi(), 1, 5), "unknowns must be names"),
-        (lambda: tm.fisher_matrix(tm.Rabi(), 1, [["b0"]]), "unknowns must be names"),
+        (lambda: tm.fisher_matrix(tm.Rabi(), 1, 5), "unknowns must be one of"),
+        (lambda: tm.fisher_matrix(tm.Rabi(), 1, [["b0"]]), "unknowns must be one of"),
         (lambda: tm.fisher_matrix(tm.Rabi(b0=[1, 2]), 1, ["b0"]), "b0 must be a single"),
     ],
 )

@@ -32,7 +32,6 @@ def test_amplitudes_provably_solve_the_schroedinger_equation():
     psi = s.amplitudes(start)
     assert tm.verify(sp.I * psi.diff(t), s.rabi_hamiltonian() * psi).status == "proved"
     assert psi.subs(t, 0) == start
-    assert s.amplitudes(compact=True).subs(s.definitions) == s.amplitudes()
 
 
 @pytest.mark.parametrize(

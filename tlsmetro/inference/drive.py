@@ -126,12 +126,8 @@ class _Search:
             bounds = PAPER_BOUNDS
         if not isinstance(bounds, Mapping) or not bounds:
             raise ValueError(f"bounds must give some controls a range (low, high), got {bounds}")
-        names = {symbol: name for name, symbol in model.symbols.items()}
-        named = [_checks.choice("a control", names.get(n, n), model.controls) for n in bounds]
-        self.ranges = {
-            name: _checks.interval(f"bounds[{name!r}]", ends)
-            for name, ends in zip(named, bounds.values(), strict=True)
-        }
+        bounds = {model._name("a control", key): ends for key, ends in bounds.items()}
+        self.ranges = {n: _checks.interval(f"bounds[{n!r}]", ends) for n, ends in bounds.items()}
         if model.replace(**{name: ends[0] for name, ends in self.ranges.items()}).shape:
             raise ValueError(f"the controls outside bounds must be single numbers, got {model}")
         points = (40 if self.objective.prior else 100) if points is None else points

@@ -16,7 +16,7 @@ from .stable import expit, group
 MAX_SAMPLES = 2**21
 _DECADES = np.geomspace(1e-40, 1e40, 801)
 _WIDTHS = np.geomspace(1e-30, 1e30, 121)
-_FLANKS = np.array([-32, -8, -2, -0.5, 0, 0.5, 2, 8, 32])  # in widths
+_FLANKS = np.array([-32, -8, -2, -1, 0, 1, 2, 8, 32])  # in widths
 
 
 def _arguments(expr: sp.Expr) -> Iterator[sp.Expr]:
@@ -89,7 +89,8 @@ def _flanks(exponent: Callable, x: Any, controls: Sequence[Any], span: float) ->
     x, *controls = (np.reshape(v, (-1, 1)) for v in np.broadcast_arrays(x * 1.0, *controls))
     (centre,), (beside,) = exponent(x, *controls), exponent(x + _WIDTHS, *controls)
     changed = (abs(beside - centre) > 1) & (abs(centre) < 700) & (span / 200 > _WIDTHS)
-    return x + np.where(changed.any(1), _WIDTHS[changed.argmax(1)], np.nan)[:, None] * _FLANKS
+    width = np.where(changed.any(1), _WIDTHS[changed.argmax(1)], np.nan)[:, None]
+    return (np.round(x / width) + _FLANKS) * width  # on a lattice, which overlapping lines share
 
 
 def _zeros(f: Callable, low: float, high: float, near: Array, settings: list[Array]) -> Any:

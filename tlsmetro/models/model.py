@@ -242,6 +242,11 @@ class Model:
             raise ValueError(f"landmarks needs low < high, got ({low}, {high})")
         return self._declaration.landmarks(low, high, self._arguments)
 
+    def _name(self, argument: str, control: Any) -> str:
+        """The name of a control, from its name or its symbol."""
+        names = [name for name, symbol in self.symbols.items() if symbol == control]
+        return _checks.choice(argument, names[0] if names else control, self._controls)
+
     def _point(self, x: ArrayLike) -> tuple[tuple[int, ...], _checks.Array]:
         """The shape of a result at x, and x as a checked array."""
         name, (low, high) = f"x ({self._declaration.unknown.name})", self.domain

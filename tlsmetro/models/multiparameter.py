@@ -48,13 +48,7 @@ def fisher_matrix(
     if not isinstance(model, Model):
         raise TypeError(f"model must be a tlsmetro Model, got {model!r:.60}")
     several = isinstance(unknowns, Iterable) and not isinstance(unknowns, str)
-    listed: list = list(unknowns) if several else [unknowns]
-    if not all(isinstance(u, str | sp.Symbol) for u in listed):
-        raise TypeError(f"unknowns must be names or symbols of controls, got {unknowns!r:.60}")
-    by_symbol = {symbol: name for name, symbol in model.symbols.items()}
-    names = [
-        _checks.choice("each of unknowns", by_symbol.get(u, u), model.controls) for u in listed
-    ]
+    names = [model._name("each of unknowns", u) for u in (unknowns if several else [unknowns])]
     if len(set(names)) < len(names):
         raise ValueError(f"unknowns must all differ, got {names}")
     for name in names:

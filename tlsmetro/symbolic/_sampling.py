@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import mpmath
 import sympy as sp
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from ._evaluation import Evaluation, Point
 from ._input import exact, expression
@@ -173,9 +174,11 @@ class Sampler:
         return [mark for mark in found if _allowed(symbol, interval, mark[0])]
 
     def bracketed(self, e: sp.Basic) -> Iterator[tuple[Point, bool]]:
-        """The zeros and extrema of the other things that functions and powers act on."""
-        inner = sp.Tuple(*(a for f in e.atoms(sp.Function, sp.Pow) for a in f.args))
-        sums = inner.atoms(sp.Add) | switches(e) | {a for a in inner if isinstance(a, sp.Function)}
+        """The zeros and extrema of the other things that functions and roots act on."""
+        calls = e.atoms(sp.Function) - e.atoms(TrigonometricFunction)
+        calls |= {f for f in e.atoms(sp.Pow) if not (f.exp.is_Integer and abs(f.exp) < 100)}
+        inner = sp.Tuple(*(a for f in calls for a in f.args))
+        sums = inner.atoms(sp.Add, sp.Function) | switches(e)
         base = self._draw(random.Random(3), "typical")
         for total, (symbol, own) in itertools.product(sp.ordered(sums), self.values.items()):
             if {symbol} <= total.free_symbols <= set(base) and not _is_simple(total, symbol):

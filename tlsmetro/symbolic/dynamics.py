@@ -74,15 +74,13 @@ def propagator(hamiltonian: Any, time: Any = s.t) -> sp.Matrix:
     return sp.exp(-sp.I * h * time) * (-sp.I * turn * K + sp.cos(q * time / 2) * sp.eye(2))
 
 
-def amplitudes(initial: Any = s.excited, *, compact: bool = False) -> sp.Matrix:
+def amplitudes(initial: Any = s.excited) -> sp.Matrix:
     """The ket (c_1, c_0) that `rabi_hamiltonian` makes of the ket `initial` in the time t.
 
-    It is R exp(-i H' t) `initial`, with H' the Hamiltonian in the frame R of the drive. If
-    `compact`, it is written in b, D and q, which ``.subs(definitions)`` spells out; do that
-    before differentiating, since D and q depend on omega_0.
+    It is R exp(-i H' t) `initial`, with H' the Hamiltonian in the frame R of the drive.
 
-    >>> import tlsmetro as tm
-    >>> tm.symbolic.amplitudes(compact=True)[1]
+    >>> from tlsmetro.symbolic import amplitudes, b, definitions, q
+    >>> amplitudes()[1].subs(definitions[q], q).subs(definitions[b], b)
     -2*I*b*exp(I*omega*t/2)*sin(q*t/2)/q
     """
     ket = matrix("initial", initial, (2, 1))
@@ -91,8 +89,7 @@ def amplitudes(initial: Any = s.excited, *, compact: bool = False) -> sp.Matrix:
     constant = rotating_frame(rabi_hamiltonian(), rabi_frame())
     constant = constant.subs(s.omega0, s.omega - s.D - 2 * s.b0 * sp.cos(s.theta))
     U = propagator(constant.subs(s.definitions[s.b], s.b)).subs(s.D**2 + 4 * s.b**2, s.q**2)
-    state = rabi_frame() * U
-    return (state if compact else state.xreplace(s.definitions)) * ket
+    return (rabi_frame() * U).xreplace(s.definitions) * ket
 
 
 def lindblad(rho: Any, hamiltonian: Any, jumps: Any = ()) -> sp.Matrix:

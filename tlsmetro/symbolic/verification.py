@@ -67,27 +67,24 @@ def verify(claim: Any, reference: Any, domain: Mapping[sp.Symbol, Any] | None = 
     At x = -2: the claim is 2.0 and the reference is -2.0
     """
     limits = time.process_time() + SECONDS, time.monotonic() + WALL_SECONDS
-    read = matrix if is_matrix(claim) and is_matrix(reference) else expression
-    for name, side in (("claim", claim), ("reference", reference)):
-        if not is_matrix(side):
-            expression(name, side)
-    if is_matrix(claim) != is_matrix(reference):
-        raise ValueError("claim and reference must have one shape, got a matrix and a scalar")
-    sides = read("claim", claim), read("reference", reference)
-    if read is matrix and sides[0].shape != sides[1].shape:
-        shapes = f"{sides[0].shape} and {sides[1].shape}"
-        raise ValueError(f"claim and reference must have one shape, got {shapes}")
+    given = {"claim": claim, "reference": reference}.items()
+    sides = [(matrix if is_matrix(side) else expression)(name, side) for name, side in given]
+    shapes = [side.shape if side.is_Matrix else "a scalar" for side in sides]
+    if shapes[0] != shapes[1]:
+        raise ValueError("claim and reference must have one shape, got {} and {}".format(*shapes))
+    claim, reference = sides
     domain = {} if domain is None else domain
     if not isinstance(domain, Mapping) or not all(isinstance(s, sp.Symbol) for s in domain):
         raise TypeError(f"domain must map SymPy symbols to (low, high), got {domain!r:.60}")
     if larger_than(MAX_NODES, *sides):
-        return Verdict("undecided", f"the formulas have more than {MAX_NODES} parts.", *sides)
+        reason = f"the formulas have more than {MAX_NODES} parts."
+        return Verdict("undecided", reason, claim, reference)
     distinct(*sides, *domain)
     symbols = distinct(*sides)
     if odd := [s for s in symbols if not (isinstance(s, sp.Symbol) and s.is_commutative)]:
         raise TypeError(f"claim and reference must hold only commuting Symbols, got {odd[0]}")
     sampler = Sampler({s: span(s, domain.get(s)) for s in symbols})
-    return _Case(*sides, sampler, limits).decide()
+    return _Case(claim, reference, sampler, limits).decide()
 
 
 class _Case:
