@@ -144,6 +144,16 @@ def test_a_poor_first_fit_is_searched_again():
     assert result.deviance_per_dof < 1.4
 
 
+@pytest.mark.parametrize("seed", [1, 18, 27, 154])  # in each, a side lobe passes a quick search
+def test_a_sparse_scan_of_a_long_pulse_keeps_the_true_centre(seed):
+    rng = np.random.default_rng(seed)
+    f, centre = rng.uniform(4940, 5060, 20), rng.uniform(4950, 5050)
+    p = line(f, centre, np.pi * rng.uniform(2, 5.8))
+    result = tm.fit("rabi", counts("drive_MHz", f, p, 1000, rng))
+    assert min(abs(np.subtract(result.candidates, centre * 1e6))) < 3 * result.error
+    assert (result.estimate is None) == (len(result.candidates) > 1)
+
+
 def test_scatter_widens_the_error():
     clean = tm.fit("ramsey", counts("delay_us", TIMES, fringe(TIMES), 2000))
     rough = tm.fit("ramsey", counts("delay_us", TIMES, fringe(TIMES), 2000, jitter=0.03))
@@ -270,6 +280,13 @@ def test_the_command_prints_json_and_plots(file, capsys):
     assert result["candidates"] == pytest.approx([5e9, 5.002e9], abs=5e3)
     assert 0 < result["error"] < 5e4 and result["deviance_per_dof"] < 1
     assert r"$\oops$" in plot.read_text()
+
+
+def test_a_range_of_detunings_may_be_negative(tmp_path, capsys):
+    rows = np.c_[DRIVES - 5010, np.round(500 * line(DRIVES)), np.full(DRIVES.size, 500)]
+    np.savetxt(path := tmp_path / "line.txt", rows, header="detuning_MHz counts shots")
+    assert main(["fit", "rabi", str(path), "--range", "-20MHz", "-1MHz", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["estimate"] == pytest.approx(-7e6, abs=5e4)
 
 
 def test_the_plot_never_overwrites_the_data(file, capsys):

@@ -9,7 +9,8 @@ from typing import NoReturn
 COMMANDS = {
     "lab": (".course.lab", "unpack the course into a folder and open it in JupyterLab"),
     "export": (".course.export", "write handouts, solved notebooks, nbgrader sources or slides"),
-    "fit": (".laboratory.command", "estimate a frequency or a temperature from a file of counts"),
+    "gallery": (".course.gallery", "show the explorers, without code, in a browser"),
+    "fit": (".course.fit", "estimate a frequency or a temperature from a file of counts"),
     "verify": (".course.ledger.command", "check the printed formulas of the two papers"),
 }
 

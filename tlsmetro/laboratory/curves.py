@@ -35,22 +35,28 @@ class Curve:
     def shape(self, u: Array, x: Array, a: Array, b: Array, c: Array) -> Array:
         raise NotImplementedError
 
-    def screen(self, poor: Array | None) -> tuple[Array, Array]:
+    def screen(self, thorough: bool) -> tuple[Array, Array]:
         """Rough fits over the whole range: the sum of squares each explains, and its parameters."""
         raise NotImplementedError
 
     def describe(self, parameters: Array) -> dict[str, float]:
         raise NotImplementedError
 
+    def clear(self, parameters: Array) -> bool:
+        """Whether a good fit with these parameters leaves no room for a very different one."""
+        return True
+
     def probability(self, parameters: Array, u: Array) -> Array:
         *rest, low, high = parameters.T[..., None]
         return low + (high - low) * self.shape(u, *rest)
 
-    def starts(self, poor: Array | None = None) -> Array:
-        """The rough fits that could prove best, or tie. Given a `poor` fit, look more finely."""
-        gain, parameters = self.screen(poor)
-        share = self.share if poor is None else 0.3
-        order = np.argsort(-gain)[: np.clip(200_000 // self.u.size, 4, 2 * MAX_ALIASES)]
+    def starts(self, thorough: bool = False) -> Array:
+        """The rough fits that could prove best, or tie."""
+        gain, parameters = self.screen(thorough)
+        share = 0.3 if thorough else self.share
+        most = np.clip(200_000 // self.u.size, 4, 2 * MAX_ALIASES)
+        # The fewer the points, the more valleys there are, and the less each costs.
+        order = np.argsort(-gain)[: max(most, thorough * 20_000 // self.u.size)]
         order = order[gain[order] >= share * gain.max() - 12 * self.mean * (1 - self.mean)]
         parameters[:, 4:] = parameters[:, 4:].clip(1e-3, 1 - 1e-3)
         return parameters[order].clip(*self.bounds)
@@ -81,7 +87,7 @@ class Fringe(Curve):
         ideal = Ramsey(t=u, phase=a).probability(2 * np.pi * x)
         return 0.5 + (ideal - 0.5) * np.exp(-u * (b + c * u))
 
-    def screen(self, poor: Array | None) -> tuple[Array, Array]:
+    def screen(self, thorough: bool) -> tuple[Array, Array]:
         # A periodogram under each of a few decays. Rounding u to a fine grid lets FFTs do the sums.
         low, high = self.bounds[:, 0]
         centre, band = (low + high) / 2, max(high - low, 2)
@@ -97,7 +103,7 @@ class Fringe(Curve):
             return np.fft.ifft(grid, norm="forward")[harmonic * index]
 
         total, best, fits = self.shots.sum(), np.full(x.size, -1.0), np.zeros((x.size, 6))
-        decays = 3.0 ** np.linspace(0, 4, 5 if poor is None else 13)[1:]
+        decays = 3.0 ** np.linspace(0, 4, 13 if thorough else 5)[1:]
         for decay in [0, *decays[(decays < 2 * self.fastest) & (decays * band < 1e5)]]:
             envelope = np.exp(-decay * self.u)
             wave, signal = sums(self.shots * envelope), sums(self.excess * envelope)
@@ -107,14 +113,8 @@ class Fringe(Curve):
             amplitude = 2 * (norm * signal - skew * signal.conj()) / (norm**2 - np.abs(skew) ** 2)
             gain = (amplitude.conj() * signal).real
             offset, half = self.mean - (amplitude.conj() * wave).real / total, np.abs(amplitude)
-            fit = [
-                x,
-                np.pi - np.angle(amplitude),
-                decay + 0 * x,
-                0 * x,
-                offset - half,
-                offset + half,
-            ]
+            phase = np.pi - np.angle(amplitude)
+            fit = np.broadcast_arrays(x, phase, decay, 0, offset - half, offset + half)
             fits[gain > best] = np.transpose(fit)[gain > best]
             best = np.maximum(best, gain)
         peaks = (best > np.r_[-1, best[:-1]]) & (best >= np.r_[best[1:], -1])
@@ -142,7 +142,7 @@ class Drift(Curve):
     def shape(self, u: Array, x: Array, a: Array, b: Array, c: Array) -> Array:
         return np.exp(-u * (b + c * u))
 
-    def starts(self, poor: Array | None = None) -> Array:
+    def starts(self, thorough: bool = False) -> Array:
         first, last = ((self.counts + 0.5) / (self.shots + 1))[[0, -1]]
         return np.array([[0, 0, *rates, last, first] for rates in [(1, 0), (0, 3), (10, 0)]])
 
@@ -168,14 +168,14 @@ class Line(Curve):
         coherent = Rabi(omega=0, b0=0.5, t=np.exp(b)).probability(detuning)
         return c * coherent + (1 - c) / (1 + detuning**2)
 
-    def screen(self, poor: Array | None) -> tuple[Array, Array]:
+    def screen(self, thorough: bool) -> tuple[Array, Array]:
         # Slide lines of every width and area along the binned scan, by FFT.
-        fineness = 1 if poor is None else 3
+        fineness = 3 if thorough else 1
         widths = np.arange(self.bounds[0, 1], 0.5, 0.2 / fineness)
-        area = np.log(np.pi * np.r_[1, np.arange(1, 5.3, 0.5 / fineness)])[:, None]
+        area = np.log(np.pi * np.r_[1, np.arange(1, 5.9, 0.5 / fineness)])[:, None]
         coherence = np.r_[0, np.ones(area.size - 1)][:, None]
         total, found = self.shots.sum(), []
-        for width in widths if poor is None else widths[np.abs(widths - poor[1]) < 2]:
+        for width in widths:
             # Gaps much wider than the line are closed up, which keeps the grid small.
             places = np.r_[0, np.cumsum(np.diff(self.u).clip(max=8 * np.exp(width)))]
             step = max(max(np.exp(width) / 4, self.step / 2) / fineness, places[-1] / 900)
@@ -199,9 +199,22 @@ class Line(Curve):
         fits = np.hstack(found)
         fits = fits[:, np.argsort(-fits[0])]
         # Keep the best of each shape, and the best peak and dip in each stretch of the scan.
-        groups = fits[3] + fits[4], 2 * np.round(16 * fits[1]) + (fits[6] > fits[5])
-        kept = np.union1d(*(np.unique(group, return_index=True)[1] for group in groups))
+        groups = [fits[3] + fits[4], 2 * np.round(16 * fits[1]) + (fits[6] > fits[5])]
+        if thorough:  # and the best of every combination of place, width and area
+            place = fits[1] * np.maximum(48, 4 * np.exp(-np.round(2 * fits[2]) / 2))
+            cell = np.round([2 * fits[2], np.exp(fits[3]) / 2, fits[6] > fits[5], place])
+            groups.append(100.0 ** np.arange(4) @ cell)
+        kept = np.unique(np.hstack([np.unique(group, return_index=True)[1] for group in groups]))
         return fits[0, kept], fits[1:, kept].T
+
+    def clear(self, parameters: Array) -> bool:
+        # One strong peak, finely sampled on both flanks. Anything less may be a side lobe.
+        x, width, area, coherence = parameters[:4]
+        reach = np.exp(width) * max(1, np.pi / np.exp(area))
+        p = self.probability(parameters, self.u)
+        flanks = np.histogram(self.u, x + reach * np.linspace(-1, 1, 5))[0]
+        strong = self.shots @ (p - self.mean) ** 2 > 1000 * self.mean * (1 - self.mean)
+        return strong and flanks.min() >= 2 and (area < np.log(1.5 * np.pi) or coherence < 0.1)
 
     def describe(self, parameters: Array) -> dict[str, float]:
         _, width, area, coherence, low, high = parameters

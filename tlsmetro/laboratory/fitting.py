@@ -16,6 +16,7 @@ from .thermal import fit_temperature
 from .units import hertz, written
 
 MIN_SETTINGS, MAX_SETTINGS = 7, 100_000
+USES = {"range": "ramsey and rabi", "drive": "ramsey", "frequency": "thermal"}
 FALSE_ALARM = 0.003  # the chance that flat data may have of giving a frequency
 
 
@@ -55,10 +56,9 @@ def fit(
     counts = data if isinstance(data, Counts) else read_counts(kind, data)
     if counts.kind != kind:
         raise ValueError(f"data was read as {counts.kind!r}, but kind is {kind!r}")
-    uses = {"range": (range, "ramsey rabi"), "drive": (drive, "ramsey")}
-    for name, (value, kinds) in (uses | {"frequency": (frequency, "thermal")}).items():
-        if value is not None and kind not in kinds:
-            raise ValueError(f"{name} is for {kinds.replace(' ', ' and ')} fits, not for {kind}")
+    for name, value in {"range": range, "drive": drive, "frequency": frequency}.items():
+        if value is not None and kind not in USES[name]:
+            raise ValueError(f"{name} is for {USES[name]} fits, not for {kind}")
     false_positive = single("false_positive", fraction("false_positive", false_positive))
     false_negative = single("false_negative", fraction("false_negative", false_negative))
     if (errors := false_positive + false_negative) >= 1:
@@ -82,10 +82,8 @@ def fit(
     elif drive is None:
         result = _frequency(Fringe(pooled, search), counts, "fringe frequency")
     else:
-        result = _qubit(pooled, counts, search, hertz("drive", drive))
-    note = (
-        "The fitted contrast and offset already absorb readout errors, so the rates are not used."
-    )
+        result = _qubit(counts, search, hertz("drive", drive))
+    note = "The fitted contrast and offset absorb readout errors, so the rates are not used."
     return replace(result, notes=(*result.notes, note)) if errors else result
 
 
@@ -99,9 +97,7 @@ def _at(data: Counts, frequency: float | str | None) -> Counts:
             "5GHz) or a column like 'frequency_GHz'"
         )
     if data.settings is not None and not np.allclose(data.settings, value, rtol=1e-3, atol=0):
-        raise ValueError(
-            f"frequency is {written(value, 'Hz')}, but the data's own column disagrees"
-        )
+        raise ValueError(f"frequency is {written(value, 'Hz')}, but the data's column disagrees")
     return replace(data, settings=np.full(data.shots.size, value))
 
 
@@ -119,13 +115,13 @@ def _resonance(data: Counts, search: tuple[float, float] | None) -> Fit:
     return replace(result, notes=(*result.notes, note)) if result.candidates else whole
 
 
-def _qubit(pooled: Counts, data: Counts, search: tuple[float, float] | None, drive: float) -> Fit:
+def _qubit(data: Counts, search: tuple[float, float] | None, drive: float) -> Fit:
     """The fringe gives the size of the detuning. Only a range can give its sign."""
     low, high = 0.0, np.inf
     if search and search[1] > drive / 2:  # a range that far below the drive is one for the fringe
         low, high = search
         search = max(0, low - drive, drive - high), max(high - drive, drive - low)
-    fringe = _frequency(Fringe(pooled, search), data, "qubit frequency")
+    fringe = _frequency(Fringe(data.pooled(), search), data, "qubit frequency")
     values = sorted(drive + sign * f for f in fringe.candidates for sign in (-1, 1))
     found = replace(fringe, candidates=tuple(f for f in values if low <= f <= high))
     if len(found.candidates) > len(fringe.candidates):
@@ -147,10 +143,13 @@ def _frequency(curve: Curve, data: Counts, quantity: str) -> Fit:
         order = np.argsort(deviance)
         points, deviance = points[order], deviance[order]
         result = _assess(curve, points[0], data, quantity)
-        if attempt == 0 and result.scatter.p_value < 0.01:  # look harder before blaming the data
-            starts = np.vstack([points[:4], curve.starts(poor=points[0])])
+        reason = _no_signal(curve, points[0], result.scatter)
+        # Look harder before blaming the data, or trusting a fit that may have rivals.
+        settled = result.scatter.p_value >= 0.01 and (reason or curve.clear(points[0]))
+        if attempt == 0 and not settled:
+            starts = np.vstack([points[:4], curve.starts(thorough=True)])
             continue
-        if reason := _no_signal(curve, points[0], result.scatter):
+        if reason:
             return replace(result, notes=(reason,))
         sigma = result.scatter.sigma
         ends, reached = profile(curve, points[0], fisher[order[0]], sigma * np.r_[-3, -Z90, Z90, 3])
@@ -182,14 +181,12 @@ def _frequency(curve: Curve, data: Counts, quantity: str) -> Fit:
         candidates=tuple((curve.origin + curve.unit * np.sort(found)).tolist()),
     )
     if len(found) > 1:
-        cure = "space the delays unevenly" if isinstance(curve, Fringe) else "widen the scan"
+        cure = "space the delays unevenly" if isinstance(curve, Fringe) else "scan more finely"
         note = f"These fit about equally well: narrow the range, or {cure}."
         return replace(result, status="ambiguous", notes=(note,))
     note = f"Searched {_searched(curve)}; a faster fringe could pass for this one."
     if isinstance(curve, Line):
-        note = (
-            "" if 0 <= found[0] <= 1 else "The centre lies outside the scan, so it is extrapolated."
-        )
+        note = "" if 0 <= found[0] <= 1 else "The centre is extrapolated: it lies outside the scan."
     result = replace(result, status="ok", notes=(note,) if note else ())
     return replace(result, estimate=result.candidates[0], interval=(low, high))
 

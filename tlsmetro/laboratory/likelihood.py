@@ -83,9 +83,7 @@ def minimise(curve: Curve, starts: Array, *, pinned: bool = False) -> tuple[Arra
     deviance, score, fisher = expand(points)
     damping, live = np.full(len(points), 1e-3), np.arange(len(points))
     for iteration in range(150):
-        held = np.where(
-            score[live] < 0, points[live] <= curve.bounds[0], points[live] >= curve.bounds[1]
-        )
+        held = np.where(score < 0, points <= curve.bounds[0], points >= curve.bounds[1])[live]
         held[:, 0] |= pinned
         free = ~held / np.sqrt(np.einsum("bii->bi", fisher[live]) + 0.1)
         matrix = fisher[live] * free[:, None] * free[..., None] + damping[live, None, None] * eye
@@ -126,9 +124,8 @@ def profile(curve: Curve, best: Array, fisher: Array, targets: Array) -> tuple[A
         at_edge = (points[:, 0] != best[0] + move) & (ratio > 1)
         live = live[((np.abs(ratio - 1) > 0.02) & ~at_edge & (near < 0.98 * far))[live]]
         guess = size * np.minimum(ratio, 2.5)
-        guess = np.where(
-            (guess > near) & (guess < far), guess, np.minimum((near + far) / 2, 2 * size)
-        )
+        halfway = np.minimum((near + far) / 2, 2 * size)
+        guess = np.where((guess > near) & (guess < far), guess, halfway)
         move[live] = np.copysign(guess, targets)[live]
         if not live.size:
             break

@@ -20,15 +20,15 @@ KINDS = {
 # A column plays a role if every word of its name is listed. Earlier words are preferred.
 WORDS = {
     "ramsey": "delay tau τ wait waiting evolution precession interrogation idle dark ramsey free "
-    "time t",
+    "separation spacing time t δt dt",
     "rabi": "drive driving microwave mw rf probe detuning frequency frequencies freq f",
     "thermal": "qubit transition gap f01 frequency frequencies freq f",
-    "counts": "count click successes hit k excited one outcome result bit measurement state",
-    "probability": "probability prob p p1 pe population fraction excited excitation click state "
-    "e 1",
-    "shots": "shots nshots trials repetitions reps total n",
+    "counts": "count click successes hit detection k excited bright one clicked outcome result "
+    "bit measurement measured state",
+    "probability": "probability prob p p1 pe population fraction excited excitation click state",
+    "shots": "shots nshots trials repetitions reps attempts averages total n",
 }
-FILLERS = {"number", "num", "no", "of", "in", "n"}
+FILLERS = {"number", "num", "no", "of", "in", "n", "per", "point", "pulse", "measured", *"edq1"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,11 @@ def read_counts(kind: str, data: Any, *, columns: Sequence[str] | None = None) -
             p = values["probability"]
             require("probability", (p >= 0) & (p <= 1), "between 0 and 1, or marked with %")
             counts = np.round(p * shots)
-    if any(re.match(r"(?i)(total|sum|mean|average)\b", tables.text(c)) for c in table.rows[-1]):
+        if counts.max() <= 1 and shots.size > 2 and np.median(np.diff(shots)) == 1:
+            name = table.header[wanted["shots"]]
+            raise ValueError(f"column {name!r} seems to number single shots: rename it 'index'")
+    summary = r"(?i)(total|sum|mean|average)s?( \w+)?:?"
+    if any(re.fullmatch(summary, tables.text(cell)) for cell in table.rows[-1]):
         raise ValueError(f"row {table.numbers[-1]} looks like a summary of the others: remove it")
     settings = None
     if kind in wanted:
@@ -127,6 +131,7 @@ def _words(name: str, base: str) -> tuple[list[str], list[float]]:
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))  # delayNs
     found = [(word.casefold(), units.scale(word, base)) for word in re.findall(r"[^\W_]+", name)]
     words = [word for word, size in found if not size]
+    words = ["k"] if words in (["n", "e"], ["n", "1"], ["n1"]) else words
     return [w for w in words if w not in FILLERS] or words, [size for _, size in found if size]
 
 
@@ -141,7 +146,9 @@ def _roles(header: tables.Row, kind: str) -> dict[str, list[tuple[int, int]]]:
             known = WORDS[role].split()
             stems = [word if word in known else word.removesuffix("s") for word in words]
             if stems and set(stems) <= set(known) and not (role == "counts" and "%" in name):
-                rank = min(map(known.index, stems)) + 100 * (role == kind and not sizes)
+                rank = 2 * min(map(known.index, stems))
+                if role == kind and not sizes:  # a bare "delay" still beats a clock's "time (s)"
+                    rank += 1 if "delay" in stems or "tau" in stems else 200
                 roles.setdefault(role, []).append((rank, index))
                 break
     if kind == "thermal":  # a column called "qubit" holds labels
@@ -154,10 +161,9 @@ def _choose(header: list[str], kind: str) -> dict[str, int]:
     roles = _roles(header, kind)
     seen = f"the columns are {header!r:.200}" if any(header) else "the table is empty"
     if "counts" in roles:
-        vague = roles["counts"][0][0] >= WORDS["counts"].split().index("outcome")
-        roles.pop(
-            "counts" if vague and {"probability", "shots"} <= set(roles) else "probability", 0
-        )
+        vague = roles["counts"][0][0] >= 2 * WORDS["counts"].split().index("outcome")
+        better = vague and {"probability", "shots"} <= set(roles)
+        roles.pop("counts" if better else "probability", None)
     elif "probability" not in roles or "shots" not in roles:
         raise ValueError(
             "the header must name 'counts' and 'shots', or 'probability' and 'shots', "
@@ -172,7 +178,5 @@ def _choose(header: list[str], kind: str) -> dict[str, int]:
     for found in roles.values():
         if len(found) > 1 and found[0][0] == found[1][0]:
             first, second = (header[index] for _, index in found[:2])
-            raise ValueError(
-                f"columns {first!r} and {second!r} mean the same: remove or rename one"
-            )
+            raise ValueError(f"columns {first!r} and {second!r} mean the same: rename one")
     return {role: found[0][1] for role, found in roles.items()}

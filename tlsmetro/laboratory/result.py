@@ -1,11 +1,11 @@
 """What a fit found, as fields, as text and as JSON."""
 
+import json
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array
@@ -49,25 +49,12 @@ class Fit:
 
     def as_dict(self) -> dict[str, Any]:
         """The result in plain types, with None for infinity, so that it makes strict JSON."""
-
-        def plain(value: float | None) -> float | None:
-            return float(value) if value is not None and np.isfinite(value) else None
-
-        return {
-            "quantity": self.quantity,
-            "unit": self.unit,
-            "status": self.status,
-            "estimate": plain(self.estimate),
-            "error": plain(self.error),
-            "interval": self.interval and [plain(end) for end in self.interval],
-            "candidates": [plain(value) for value in self.candidates],
-            "deviance_per_dof": plain(self.deviance_per_dof),
-            "dof": self.scatter.dof,
-            "p_value": self.scatter.p_value if self.scatter.dof else None,
-            "widening": self.scatter.widening,
-            "nuisance": {name: plain(value) for name, value in self.nuisance.items()},
-            "notes": list(self.notes),
-        }
+        names = "quantity unit status estimate error interval candidates deviance_per_dof"
+        fields = {name: getattr(self, name) for name in names.split()}
+        dof, widening = self.scatter.dof, self.scatter.widening
+        fields |= {"dof": dof, "p_value": self.scatter.p_value if dof else None}
+        fields |= {"widening": widening, "nuisance": self.nuisance, "notes": self.notes}
+        return json.loads(json.dumps(fields), parse_constant=lambda infinity: None)
 
     @property
     def headline(self) -> str:
@@ -95,9 +82,8 @@ class Fit:
             verdict = "scatter consistent with shot noise"
             if scatter.excessive:
                 verdict = "a poor fit" if scatter.poor else "more scatter than shot noise"
-                verdict += f", so the error is widened {scatter.widening:.2f} times" * bool(
-                    self.error
-                )
+                if self.error:
+                    verdict += f", so the error is widened {scatter.widening:.2f} times"
             lines.append(
                 f"Deviance per degree of freedom: {self.deviance_per_dof:.2f} "
                 f"({scatter.dof} dof); {verdict}"

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -84,17 +84,21 @@ def _text(data: bytes, rate: Rating) -> Table:
         return map(tuple, csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=strict))
 
     lines, top = io.StringIO(text, newline=None), re.split(r"\r\n?|\n", text[:100_000])
+    seen, start = count(1), -1
     try:
-        found = {mark: _header(split(top, mark), rate) for mark in ",;\t| "}
+        found = {mark: _header(split(top, mark), rate) for mark in ",;\t "}
         delimiter = max(found, key=lambda mark: found[mark][0])
         start = found[delimiter][1]
         header = list(next(islice(split(lines, delimiter), start, None), ()))
-        rows = split(lines, delimiter, strict=True)  # or an open quote would swallow the rest
-        if delimiter == " " and header[0] == "#":  # as numpy.savetxt writes it
-            del header[0]
+        # Strictly, or an open quote would swallow the rest.
+        rows = (row for row, _ in zip(split(lines, delimiter, strict=True), seen, strict=False))
+        if delimiter == " ":  # drop numpy.savetxt's "#", and keep "(ns)" with its name
+            header = re.split(r"\n(?![(\[])", "\n".join(header).removeprefix("#\n"))
+            header = [name.replace("\n", " ") for name in header]
         return _table(header, rows, start + 2, "," if delimiter == ";" else ".")
     except csv.Error as error:
-        raise ValueError(f"the file is not a CSV table ({error}): is a quote left open?") from None
+        number = start + 1 + next(seen)
+        raise ValueError(f"row {number} is not CSV ({error}): is a quote left open?") from None
 
 
 def _workbook(data: bytes, rate: Rating) -> Table:

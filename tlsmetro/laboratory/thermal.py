@@ -18,9 +18,8 @@ LIMIT = -2 * np.log(0.05)  # where the likelihood is down to 5%: the exact limit
 
 def fit_temperature(data: Counts, false_positive: float, false_negative: float) -> Fit:
     def probability(frequency: ArrayLike, log_t: Array | float) -> Array:
-        excited = Thermometer(gap=np.multiply(frequency, KELVIN_PER_HERTZ)).probability(
-            np.exp(log_t)
-        )
+        qubit = Thermometer(gap=np.multiply(frequency, KELVIN_PER_HERTZ))
+        excited = qubit.probability(np.exp(log_t))
         return false_positive + (1 - false_positive - false_negative) * excited
 
     pooled = data.pooled()
@@ -68,15 +67,8 @@ def fit_temperature(data: Counts, false_positive: float, false_negative: float) 
     estimate, low, high = float(np.exp(best)), end(Z90**2, cold), end(Z90**2, hot)
     error = (end(1, hot) - end(1, cold)) / 2 * scatter.widening / scatter.sigma
     caveat = "No false positives are assumed. Any that the readout has make this too warm."
-    return replace(
-        result,
-        status="ok",
-        estimate=estimate,
-        error=error,
-        interval=(low, high),
-        candidates=(estimate,),
-        notes=() if false_positive else (caveat,),
-    )
+    result = replace(result, status="ok", notes=() if false_positive else (caveat,), error=error)
+    return replace(result, estimate=estimate, interval=(low, high), candidates=(estimate,))
 
 
 def _least(function: Callable[[Array], Array], start: float, stop: float) -> float:
