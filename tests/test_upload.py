@@ -38,6 +38,8 @@ def test_the_simulated_temperature_needs_its_false_positives():
     explorer.controls["false_positive"].value = 0.02
     assert float(explorer.readout["deviance per dof"]) < 2
     assert abs(float(explorer.readout["temperature"].split()[0]) - 50) < 1
+    explorer.controls["false_negative"].value = 0.2  # missed clicks make a qubit look colder
+    assert float(explorer.readout["temperature"].split()[0]) > 53
 
 
 def test_a_long_table_is_merged_for_the_plot():

@@ -15,6 +15,7 @@ from .canvas import Explorer
 from .controls import _labelled, button, choice, log_integer, slider, upload
 
 FRINGE, RESONANCE, TEMPERATURE = 1.8e6, 5.003e9, 0.05
+RATES = ("false_positive", "false_negative")
 TRUTH = {"ramsey": FRINGE, "rabi": RESONANCE, "thermal": TEMPERATURE}
 
 
@@ -43,13 +44,13 @@ def _simulate(kind: str, flaw: str, shots: int, seed: int) -> Counts:
 def fit() -> Explorer:
     """Upload a CSV, TSV or xlsx file of counts, and see `tlsmetro.fit` at work on it.
 
-    Until a file comes, and again after Reset, the data are simulated, with 2% false positives.
-    A frequency box that holds 0 is not used.
+    Until a file comes, and again after Reset, the data are simulated, with an imperfect readout.
+    A frequency box that holds 0 is not used. The readout's rates apply to a temperature only.
     """
     read = lru_cache(1)(read_counts)
 
-    def number(label: str, most: float) -> Any:
-        return widgets.BoundedFloatText(0, min=0, max=most, step=None, **_labelled(label))
+    def number(label: str, least: float, most: float) -> Any:
+        return widgets.BoundedFloatText(0, min=least, max=most, step=None, **_labelled(label))
 
     def setup(axes: Any) -> None:
         for ax in axes:  # leave room for the longest tick labels
@@ -58,19 +59,15 @@ def fit() -> Explorer:
     def draw(axes: Any, kind: str, file: Any, **given: Any) -> dict[str, Any]:
         options: dict[str, Any] = {}
         if kind == "thermal":
-            options["false_positive"] = given["false_positive"]
+            options = {name: given[name] for name in RATES}
         elif given["low"] or given["high"]:
             options["range"] = given["low"] * 1e6, given["high"] * 1e6
         if kind != "rabi" and given["frequency"]:
             options["drive" if kind == "ramsey" else "frequency"] = given["frequency"] * 1e9
-        unused = {
-            "rabi": "frequency false_positive",
-            "ramsey": "false_positive",
-            "thermal": "low high",
-        }
+        unused = {"ramsey": RATES, "rabi": ("frequency", *RATES), "thermal": ("low", "high")}
         for name in given:
             simulates = name in ("flaw", "shots", "seed")
-            controls[name].disabled = bool(file) if simulates else name in unused[kind].split()
+            controls[name].disabled = bool(file) if simulates else name in unused[kind]
         if file:
             data, source = read(kind, bytes(file[0]["content"])), file[0]["name"]
         else:
@@ -95,9 +92,10 @@ def fit() -> Explorer:
         "flaw": choice("simulated flaw", ["the usual ones", "extra scatter", "no signal"]),
         "shots": log_integer("simulated shots", 200, 1, 100_000),
         "false_positive": slider("false-positive rate", 0, 0, 0.1, 0.001),
-        "low": number("search from (MHz)", 1e12),
-        "high": number("search to (MHz)", 1e12),
-        "frequency": number("drive or qubit (GHz)", 1e9),
+        "false_negative": slider("false-negative rate", 0, 0, 0.3, 0.001),
+        "low": number("search from (MHz)", -1e12, 1e12),
+        "high": number("search to (MHz)", -1e12, 1e12),
+        "frequency": number("drive or qubit (GHz)", 0, 1e9),
         "seed": button("Simulate again"),
         "file": upload("Upload counts", ".csv,.tsv,.txt,.dat,.xlsx"),
     }
