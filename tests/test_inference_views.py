@@ -85,6 +85,18 @@ def test_the_risk_explorer_stays_close_to_the_full_computation(omega):
     assert (ratio > 0.99).all() and (ratio < 1).all()
 
 
+def test_the_risk_explorer_says_which_bounds_it_draws():
+    explorer = tm.explore.risk()
+    assert not explorer.controls["quantum"].value and not explorer.axes.texts[0].get_text()
+    classical = curve(explorer.axes, "Ziv–Zakai")[1]
+    explorer.controls["quantum"].value = True
+    assert (curve(explorer.axes, "Ziv–Zakai")[1] < classical).all()
+    explorer.controls["prior"].value = "uniform"
+    assert np.isnan(curve(explorer.axes, "van Trees")[1]).all()
+    assert explorer.axes.texts[0].get_text() == "Quantum bounds. No van Trees bound."
+    assert list(explorer.readout) == ["exact risk", "quantum Ziv–Zakai", "note"]
+
+
 @pytest.mark.parametrize("name", ["roots", "sampling", "posterior", "risk"])
 @pytest.mark.parametrize("model", [DECAY, tm.Thermometer().with_readout(0.02, 0.05)])
 def test_explorers_take_any_model(name, model):

@@ -72,8 +72,10 @@ def posterior(
             )
             axes[1].plot(z, unit * post.pdf(truth + unit * z).clip(max=1 / unit), label="posterior")
             axes[1].plot(z, bell, label="Gaussian limit", **plot.STYLES[2])
-        else:
+        elif shots:
             note += " They carry no information at the truth, so there is no Gaussian limit."
+        else:
+            note = "With no shots the posterior is the prior. Add some to fill the right panel."
         for ax in axes:
             plot.legend(ax)
         return {
@@ -120,24 +122,33 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
         raise ValueError("the risk is infinite, as the prior's variance is; use a finite support")
 
     def setup(ax: Any) -> None:
-        ax.set(xscale="log", yscale="log", xlim=(1, _RISK_SHOTS[-1]), ylim=(0.01, 1.2))
+        ax.set(xscale="log", yscale="log", xlim=(1, _RISK_SHOTS[-1]), ylim=(0.003, 1.2))
+
+    @lru_cache(maxsize=1)
+    def exact(prior: str, /, **controls: float) -> list[float]:
+        setting = model.replace(**controls)
+        return _exact_risks(setting, priors[prior](setting))
 
     def draw(ax: Any, model: Model, prior: str, quantum: bool = False) -> dict[str, Any]:
         belief, kind = priors[prior](model), "quantum " * quantum
         pairs, note = Pairs(model, belief, quantum), ""
-        curves = {
-            "exact risk": _exact_risks(model, belief),
-            f"{kind}Ziv–Zakai": [0.995 * pairs.integral(n, 0.3)[0] for n in _RISK_SHOTS],
-        }
+        risks = exact(prior, **model.controls)
+        bounds = {"Ziv–Zakai": [0.995 * pairs.integral(n, 0.3)[0] for n in _RISK_SHOTS]}
         try:
-            curves[f"{kind}van Trees"] = van_trees(model, belief, _RISK_SHOTS, quantum)
+            bounds["van Trees"] = van_trees(model, belief, _RISK_SHOTS, quantum)
         except ValueError:
             note = " Van Trees' inequality does not hold: this prior does not vanish at its ends."
+        # A new legend costs half a frame, so it stays the same and a caption says what differs.
+        curves: dict[str, Any] = {"exact risk": risks, **bounds}
+        curves.setdefault("van Trees", 0 * _RISK_SHOTS)  # zeros are not drawn
         shares = {label: np.divide(values, belief.var()) for label, values in curves.items()}
         plot.risk_curves(ax, _RISK_SHOTS, shares)
         ax.set_ylabel("mean-square error / prior variance")
         plot.legend(ax)
-        readout = {label: f"{values[-1]:.2g}" for label, values in curves.items()}
+        caption = "Quantum bounds. " * quantum + "No van Trees bound." * bool(note)
+        ax.text(0.02, 0.04, caption, transform=ax.transAxes)
+        readout = {"exact risk": f"{risks[-1]:.2g}"}
+        readout |= {kind + label: f"{values[-1]:.2g}" for label, values in bounds.items()}
         return readout | {"note": f"Mean-square errors at N = {_RISK_SHOTS[-1]}.{note}"}
 
     controls = {"prior": choice("prior", names)}
@@ -147,4 +158,8 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
         "The Bayesian mean-square error falls with the shots, and its lower bounds run beneath it."
     )
     options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
-    return Explorer(draw, controls, size=(7, 3.6), **options)
+    explorer = Explorer(draw, controls, size=(7, 3.6), **options)
+    if model.has_state:  # compile the state and the QFI now, so that the first tick does not wait
+        controls["quantum"].value = True
+        explorer.reset()
+    return explorer

@@ -94,7 +94,7 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
     def setup(axes: Any) -> None:
         axes[0].set(xlim=(low - span / 40, high + span / 40), ylim=(0, 1.05))
         axes[1].set(xlim=(low, high), yscale="log", ylim=(span / 1000, 2 * span))
-        axes[1].set(xlabel=f"true {model.label}", ylabel=f"error in {model.label}")
+        axes[1].set(xlabel=f"true {model.label}", ylabel="error, in the same units")
 
     def draw(axes: Any, model: Model, truth: float, shots: int) -> dict[str, Any]:
         table, at = tabulate(shots, **model.controls), np.r_[x, truth]
