@@ -40,6 +40,7 @@ def outcome(check, *args, **options):
         (1 / 3 * x**0.5, sp.sqrt(x) / 3),
         (2 * np.pi * x, 2 * sp.pi * x),
         (sp.Eq(q, 2 * x), 2 * x),
+        (sp.sin(t * x).series(x, 0, 2), t * x),
         (sp.Derivative(plain_x**2, plain_x), 2 * x),
         ([[plain_x, 0], [0, 1]], sp.diag(x, 1)),
     ],

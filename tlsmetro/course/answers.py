@@ -100,7 +100,8 @@ class Formulas:
         # The learner's own symbols may carry other assumptions, and 1/3 arrives as a float.
         ours = {s: self.symbols.get(str(s), s) for s in formula.free_symbols}
         exact = {f: sp.nsimplify(f, [sp.pi], tolerance=1e-14) for f in formula.atoms(sp.Float)}
-        return formula.xreplace(ours | exact).subs(self.where).doit()
+        tails = dict.fromkeys(formula.atoms(sp.Order), sp.S.Zero)  # as `series` leaves them
+        return formula.xreplace(ours | exact | tails).subs(self.where).doit()
 
     def same(self, answer: Any, other: Any, factor: Any = 1) -> bool:
         return self.status(answer, factor * sp.sympify(other)) in ("proved", "numerical")
