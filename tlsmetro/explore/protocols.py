@@ -94,7 +94,7 @@ def adaptive(seed: int = 0) -> Explorer:
         axes[0].plot(truth, 1.05, "kv", label="truth")
         axes[1].plot([0, shots], [fixed, fixed], **plot.STYLES[1])
         dots = {"marker": "o", "ms": 4, "linestyle": "none", "color": plot.COLOURS[0]}
-        for label, face, which in (("click", None, clicks), ("no click", "white", ~clicks)):
+        for label, face, which in (("no click", "white", ~clicks), ("click", None, clicks)):
             taken = np.flatnonzero(which[:shots])
             axes[1].plot(taken + 1, chosen[taken], label=label, markerfacecolor=face, **dots)
         for ax in axes:

@@ -51,7 +51,7 @@ def detectable_range() -> Explorer:
     T = np.geomspace(0.005, 1e4, 400)
 
     def setup(axes: Any) -> None:
-        shared = {"xlim": T[[0, -1]], "xlabel": "temperature T (energy units)"}
+        shared = {"xlim": T[[0, -1]], "xlabel": "temperature T (units of energy)"}
         _logarithmic(axes[0], ylim=(1e-2, 1e6), ylabel="relative entropy (bits)", **shared)
         _logarithmic(axes[1], ylim=(3e-4, 30), ylabel="relative error 1/(T√(NF))", **shared)
 
@@ -214,14 +214,15 @@ def scaling() -> Explorer:
             figures[g, name] = [(global_rms(t, name), global_error(t, name)) for t in tables[g]]
 
     def setup(axes: Any) -> None:
-        _logarithmic(axes[0], xlim=(0.8, 250), ylim=(0.25, 8), xlabel="qubits N")
+        _logarithmic(axes[0], xlim=(0.8, 250), xlabel="qubits N")
         _logarithmic(axes[1], xlim=T[[0, -1]], ylim=(0.25, 8), ylabel="RMS deviation / T")
         axes[0].set_ylabel("global relative error")
-        for ax in axes:
-            ax.set_yticks([0.3, 0.5, 1, 2, 5], ["0.3", "0.5", "1", "2", "5"])
+        for ax, ticks in zip(axes, ([0.5, 1, 2, 5, 10, 20, 50], [0.3, 0.5, 1, 2, 5]), strict=True):
+            ax.set_yticks(ticks, map(str, ticks))
 
     def draw(axes: Any, shots: int, g: float, name: str) -> dict[str, Any]:
         (actual, reported), here = np.transpose(figures[g, name]), ladder.index(shots)
+        axes[0].set_ylim(0.4, 6 if name.startswith("relative") else 60)
         axes[0].plot(ladder, actual, marker="o", label="actual")
         axes[0].plot(ladder, reported, marker="s", label="reported")
         axes[0].plot(ladder, floors[g], label="van Trees")

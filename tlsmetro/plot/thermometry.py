@@ -83,7 +83,7 @@ def estimator_curves(
 def estimate_bands(
     ax: Axes, table: Outcomes, name: str, x: ArrayLike, levels: Iterable[float] = (0.9, 0.5)
 ) -> None:
-    """The mean estimate over its :func:`tlsmetro.confidence_band` at each level, divided by x.
+    """The average estimate over its :func:`tlsmetro.confidence_band` at each level, divided by x.
 
     A level of 1 shades every estimate that can occur.
 
@@ -98,7 +98,7 @@ def estimate_bands(
         shade: dict[str, Any] = {"facecolor": COLOURS[2], "alpha": 0.1 + 0.6 * (1 - level) ** 0.5}
         edge = np.r_[low / x, (high / x)[::-1]].clip(1e-100, 1e100)
         ax.fill(np.r_[x, x[::-1]], edge, label=f"{level:.0%} of estimates", **shade)
-    ax.plot(x, table.average(estimates, x) / x, color="black", linestyle="-", label="their mean")
+    ax.plot(x, table.average(estimates, x) / x, color="black", linestyle="-", label="average")
 
 
 def estimator_bars(
