@@ -12,7 +12,7 @@ nb_merge_streams = True
 myst_enable_extensions = ["dollarmath", "amsmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 3
-smartquotes = False  # the prime of p' is no apostrophe
+smartquotes_action = "De"  # no curly quotes: the prime of p' is not an apostrophe
 
 default_role = "py:obj"
 autodoc_member_order = "bysource"
