@@ -171,3 +171,8 @@ def test_a_blank_is_invited_but_fails_a_strict_check(blank, capsys):
 def test_feedback_is_escaped():
     page = Feedback("wrong", "not `<img src=x>` & <b>")._repr_html_()
     assert "<code>&lt;img src=x&gt;</code> &amp; &lt;b&gt;" in page
+
+
+def test_a_loose_tolerance_names_no_factor_by_coincidence():
+    assert "factor" not in outcome(tm.check, 0.5, 0.02, atol=0.01)
+    assert "factor of 2" in outcome(tm.check, 0.04, 0.02, atol=0.01)

@@ -109,3 +109,10 @@ def test_explorers_take_any_model(name, model):
 @pytest.mark.parametrize("name", ["posterior", "risk"])
 def test_explorers_take_any_prior(name):
     assert getattr(tm.explore, name)(model=DECAY, prior=scipy.stats.gamma(3)).problem is None
+
+
+@pytest.mark.parametrize("name", ["fisher", "roots"])
+def test_explorers_draw_a_line_narrower_than_a_pixel(name):
+    line = tm.Model.from_probability(0.9 * sp.exp(-(((X - 3.21234) / 1e-5) ** 2)), X)
+    explorer = getattr(tm.explore, name)(line, support=(1, 9))
+    assert_allclose(explorer.axes[0].lines[0].get_ydata().max(), 0.9, rtol=1e-3)

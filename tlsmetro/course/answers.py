@@ -55,8 +55,12 @@ class Numbers:
 
     def same(self, answer: np.ndarray, other: Any, factor: Any = 1) -> bool:
         target = np.asarray(other, dtype=complex).squeeze()
-        target = target if factor == 1 else target * float(factor)
-        return np.allclose(answer, target, self.rtol, self.atol * abs(float(factor)))
+        if factor == 1:
+            return np.allclose(answer, target, self.rtol, self.atol)
+        # A loose tolerance must not name a factor by coincidence.
+        target = target * float(factor)
+        atol = min(self.atol * abs(float(factor)), 0.03 * np.abs(target).max())
+        return np.allclose(answer, target, self.rtol, atol)
 
     def remark(self, answer: np.ndarray) -> str:
         if np.allclose(answer, self.expected, 0.03, 0):

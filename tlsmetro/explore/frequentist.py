@@ -7,9 +7,10 @@ import numpy as np
 
 from .. import _checks, plot
 from ..inference.bounds import cramer_rao
+from ..inference.mesh import first_edges, resolved_nodes
 from ..inference.outcomes import Outcomes
 from ..inference.priors import Uniform
-from ..inference.record import check_single_setting
+from ..inference.record import Record, check_single_setting
 from ..models.builtin import Rabi
 from ..models.model import Model
 from ..plot.inference import inner_points
@@ -37,10 +38,20 @@ def problem(model: Model | None, support: Support | None, usual: Support) -> tup
     return check_single_setting(model), _checks.interval("support", support), sliders
 
 
+def curve_points(model: Model, low: float, high: float) -> Any:
+    """Even steps, with more where they would pass over a line or a fringe of p."""
+    x, record = inner_points(low, high), Record.empty(model)
+    fine = resolved_nodes(record, first_edges(record, (x[0], x[-1]), x[:0]))
+    p = model.probability(fine)
+    missed = abs(p - np.interp(fine, x, model.probability(x))).max() > 0.02 * np.ptp(p)
+    return np.union1d(x, fine) if missed else x
+
+
 def truth_slider(low: float, high: float, share: float) -> Any:
     """The true value of the unknown, which starts at a `share` of the support."""
-    step = (high - low) / 200
-    return slider("true value", low + 200 * share * step, low + step, high - step, step)
+    step = plot.ceiling((high - low) / 201)
+    start, first, last = np.rint(np.array([low + share * (high - low), low, high]) / step)
+    return slider("true value", start * step, (first + 1) * step, (last - 1) * step, step)
 
 
 def listed(values: Any, span: float) -> str:
@@ -53,7 +64,6 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
     """Every maximum-likelihood estimate in `support`, as the counts and the controls change."""
     model, (low, high), sliders = problem(model, support, (0.1, 20))
     shots = int(_checks.single("shots", _checks.positive("shots", _checks.whole("shots", shots))))
-    x = inner_points(low, high)
 
     def setup(axes: Any) -> None:
         axes[0].set_yscale("function", functions=(lambda p: np.sqrt(abs(p)), np.square))
@@ -63,6 +73,7 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
     def draw(axes: Any, model: Model, counts: int) -> dict[str, Any]:
         estimates = plot.likelihood(axes[1], model, counts, shots, (low, high))
         reached = model.probability(estimates.clip(*np.nextafter((low, high), (high, low))))
+        x = curve_points(model, low, high)
         axes[0].plot(x, model.probability(x), label="click probability p")
         axes[0].axhline(rate := counts / shots, label="count rate k/N", **plot.STYLES[5])
         axes[0].plot(estimates, reached, "o", color=plot.COLOURS[1], clip_on=False)

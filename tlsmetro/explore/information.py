@@ -8,16 +8,14 @@ from .. import plot
 from .._checks import Array
 from ..models.builtin import Ramsey
 from ..models.model import Model
-from ..plot.inference import inner_points
 from .canvas import Explorer
 from .controls import choice, log_integer, slider, toggle
-from .frequentist import Support, problem, truth_slider
+from .frequentist import Support, curve_points, problem, truth_slider
 
 
 def fisher(model: Model | None = None, support: Support | None = None) -> Explorer:
     """The click probability, its slope and the Fisher information, at a true value."""
     model, (low, high), sliders = problem(model, support, (0, 20))
-    x = inner_points(low, high)
 
     def setup(axes: Any) -> None:
         axes[0].set(xlim=(low, high), ylim=(0, 1), xlabel=model.label, ylabel="click probability p")
@@ -27,6 +25,7 @@ def fisher(model: Model | None = None, support: Support | None = None) -> Explor
         p, slope, information = model.probability(truth), model.slope(truth), model.cfi(truth)
         if abs(slope) * (high - low) < 1e-10 * p * (1 - p):  # a summit, but for rounding
             slope = information = 0.0
+        x = curve_points(model, low, high)
         noise = np.sqrt(p * (1 - p) / shots)
         error = (shots * information) ** -0.5 if information else np.inf
         reach, half = (high - low) / 10 * np.array([-1, 1]), min(error, high - low)
