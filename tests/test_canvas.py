@@ -161,8 +161,10 @@ def test_the_hunt_keeps_to_its_budget_and_its_clicks_follow_the_truth():
     for _ in range(6):
         hunt.controls["fire"].click()
     (points,) = (line for line in hunt.axes.lines if line.get_label() == "clicks per shot")
-    assert hunt.readout["shots left"] == "0" and len(points.get_ydata()) == 4
+    assert hunt.readout["shots left"] == "0" and len(points.get_ydata()) == 1
     assert np.mean(points.get_ydata()) == pytest.approx(np.sin(1) ** 2, abs=0.1)  # three sigma
+    hunt.controls["new"].click()
+    assert hunt.readout["shots left"] == "200" and hunt.readout["hidden ω₀"] == "?"
 
 
 def test_the_bloch_vector_circles_the_axis_shown(monkeypatch):

@@ -28,8 +28,8 @@ def information_maps() -> Explorer:
         axes[0].set_ylabel("drive strength b₀t")
 
     def draw(axes: Any, omega: float, b0: float, theta: float, omega0: float, scaling: str) -> Any:
-        tilt, power = np.radians(theta), 2 * (scaling == "omega^2")
-        drives, own = Rabi(omegas, strengths[:, None], tilt), Rabi(omega, b0, tilt)
+        power = 2 * (scaling == "omega^2")
+        drives, own = Rabi(omegas, strengths[:, None], theta), Rabi(omega, b0, theta)
         cfi, qfi = drives.cfi(omega0) * omegas**power, drives.qfi(omega0) * omegas**power
         for ax, values in zip(axes, (cfi, qfi - cfi), strict=True):
             plot.heatmap(ax, omegas, strengths, values / qfi.max(), vmin=0, vmax=1)
@@ -45,7 +45,7 @@ def information_maps() -> Explorer:
     controls = {
         "omega": slider("drive frequency ω", -25, -30, 30, 0.1),
         "b0": slider("drive strength b₀", 8, 0, 10, 0.05),
-        "theta": slider("tilt θ (°)", 90, 5, 175, 1),
+        "theta": slider("tilt θ (rad)", np.pi / 2, np.pi / 24, np.pi * 23 / 24, np.pi / 48),
         "omega0": slider("frequency ω₀", 1, 0, 20, 0.1),
         "scaling": choice("colour shows", SCALINGS),
     }
@@ -68,8 +68,9 @@ def trade_off() -> Explorer:
 
     def setup(axes: Any) -> None:
         axes[0].set(xlim=(0, 1), ylim=(1e-10, 1), yscale="log", xlabel="weight α of the gap")
-        axes[0].set_ylabel("information per shot (t²)")
-        axes[1].set(xlim=(-6, 6), ylim=(0, 0.6), xlabel="true ω₀ − assumed ω₀ (1/t)")
+        for ax in axes:
+            ax.set_ylabel("information / t²")
+        axes[1].set(xlim=(-6, 6), ylim=(0, 0.6), xlabel="(true ω₀ − assumed ω₀) t")
         axes[1].axvline(0, **plot.GUIDE)
 
     def draw(axes: Any, alpha: float, omega0: float, scaling: str) -> dict[str, Any]:

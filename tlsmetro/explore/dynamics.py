@@ -23,7 +23,7 @@ def _drive() -> dict[str, Any]:
 def hunt(seed: int = 0) -> Explorer:
     """A game: find a hidden frequency between 5 and 25 with 200 simulated shots.
 
-    Each `seed` hides different frequencies.
+    Each `seed` hides different frequencies. Bursts at one drive frequency pool into one point.
     """
     budget, line = 200, np.linspace(0, 30, 401)
     bursts: list[tuple[float, int, int]] = []  # drive frequency, clicks, shots
@@ -40,6 +40,10 @@ def hunt(seed: int = 0) -> Explorer:
             rng = np.random.default_rng([seed, controls["new"].value, left()])
             bursts.append((omega, int(Rabi(omega=omega).sample(hidden(), shots, rng=rng)), shots))
 
+    def hide() -> None:
+        bursts.clear()
+        controls["reveal"].value = False
+
     def setup(ax: Any) -> None:
         ax.set(xlim=(0, 30), ylim=(-0.04, 1.04), xlabel=FREQUENCY, ylabel="fraction that click")
 
@@ -47,7 +51,9 @@ def hunt(seed: int = 0) -> Explorer:
         expected = Rabi(omega=line).probability
         ax.plot(line, expected(guess), label="if your guess is right", **plot.STYLES[1])
         ax.plot([omega, omega], [-1, 2], label="next burst", **plot.GUIDE)
-        plot.click_fractions(ax, *np.reshape(bursts, (-1, 3)).T)
+        fired, *tallies = np.reshape(bursts, (-1, 3)).T
+        places, place = np.unique(fired.round(6), return_inverse=True)
+        plot.click_fractions(ax, places, *(np.bincount(place, tally) for tally in tallies))
         if reveal:
             ax.plot(line, expected(hidden()), label="the truth", **plot.STYLES[0])
         plot.legend(ax, ncols=4)
@@ -65,7 +71,7 @@ def hunt(seed: int = 0) -> Explorer:
         "guess": slider("your guess for ω₀", 15, 5, 25, 0.1),
         "reveal": toggle("reveal the answer"),
         "fire": button("Fire a burst", fire),
-        "new": button("Hide a new frequency", bursts.clear),
+        "new": button("Hide a new frequency", hide),
     }
     alt = (
         "The fraction of shots that click against drive frequency, before any are fired. "
