@@ -16,6 +16,7 @@ from scipy import integrate, optimize, special
 import tlsmetro as tm
 
 LOW, HIGH = 0.1, 100.0
+BREAKS = np.linspace(LOW, HIGH, 101)[1:-1]
 NAMES = ["mode", "mean", "median", "relative_mean", "relative_median", "log_mean"]
 
 
@@ -35,7 +36,7 @@ def compare(label, ours, baseline, repeats, calls=1):
     print(f"{label:52} {times} {slow / fast:7.1f} {difference:11.0e}")
 
 
-def quad_mean(k, n, points=tuple(np.linspace(LOW, HIGH, 101)[1:-1])):
+def quad_mean(k, n):
     top = special.xlogy(k, min(k / n, 0.708)) + special.xlog1py(n - k, -min(k / n, 0.708))
 
     def likelihood(x):
@@ -43,7 +44,7 @@ def quad_mean(k, n, points=tuple(np.linspace(LOW, HIGH, 101)[1:-1])):
         p = (math.sin(s) / s) ** 2
         return math.exp(k * math.log(p) + (n - k) * math.log1p(-p) - top)
 
-    options = {"points": points, "limit": 1000, "epsabs": 0, "epsrel": 1e-9}
+    options = {"points": BREAKS, "limit": 1000, "epsabs": 0, "epsrel": 1e-9}
     mass = integrate.quad(likelihood, LOW, HIGH, **options)[0]
     return integrate.quad(lambda x: x * likelihood(x), LOW, HIGH, **options)[0] / mass
 
