@@ -14,8 +14,8 @@ from ..models.model import Model
 from .policy import Nodes
 from .posterior import Posterior
 from .priors import as_prior
-from .record import TINY, Record, check_counts, check_model
-from .staged import staged_posterior, subset
+from .record import TINY, Record, check_counts, check_model, pick
+from .staged import staged_posterior
 
 MAX_CANDIDATES = 100_000
 NODES = 256  # more if there are more resonances to tell apart, while the table fits in 400 MB
@@ -55,7 +55,7 @@ class Adaptive:
         self.model, self.prior = check_model(model), as_prior(prior)
         self.prior._require_proper()
         self._size = size = int(np.prod(model.shape))
-        if not 1 <= size <= MAX_CANDIDATES:
+        if size > MAX_CANDIDATES:
             raise ValueError(
                 f"model must have 1 to {MAX_CANDIDATES:,} candidate settings, got {size:,}"
             )
@@ -68,8 +68,7 @@ class Adaptive:
         self._refine(self._tally)
 
     def _solve(self, tally: Array, window: Array | None = None) -> Posterior:
-        used = np.flatnonzero(tally[1]) if tally.any() else np.zeros(1, int)
-        record = subset(Record(self.model, tally[:1], tally[1]), used)
+        record = Record(self.model, tally[:1], tally[1]).measured()
         return staged_posterior(record, self.prior, window)
 
     def _refine(self, tally: Array, window: Array | None = None) -> None:
@@ -85,11 +84,8 @@ class Adaptive:
 
     def setting(self, index: int) -> dict[str, float]:
         """The controls of a candidate, by name."""
-        index = self._check_index(index)
-        return {
-            name: float(np.broadcast_to(values, self.model.shape).flat[index])
-            for name, values in self.model.controls.items()
-        }
+        chosen = pick(self.model, self._check_index(index))
+        return {name: float(value) for name, value in chosen.controls.items()}
 
     def tell(self, index: int, counts: ArrayLike, shots: ArrayLike = 1) -> None:
         """Add `counts` clicks in `shots` shots at any candidate, asked for or not.

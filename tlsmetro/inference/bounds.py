@@ -11,7 +11,7 @@ from .._checks import Array
 from ..models.model import Model
 from .distribution import Prior, _Weighted
 from .priors import as_prior
-from .record import check_model, pick
+from .record import check_domain, check_model, pick
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
 _TOGETHER = 48  # settings that share one quadrature rule
@@ -111,11 +111,11 @@ def personick(model: Model, prior: Any) -> Any:
     0.632121
     """
     prior = as_prior(prior)
+    if beyond_reach(model, prior, quantum=True):
+        return plain(np.full(model.shape, np.inf))
     variance = prior.var()
 
     def least(one: Model) -> float:
-        if variance == np.inf:
-            return np.inf
         x, weights = resolving_nodes(one, prior, quantum=True)
         states, offsets = one.state(x), x - prior.mean()
         values, basis = np.linalg.eigh(np.tensordot(weights, states, 1))
@@ -123,7 +123,15 @@ def personick(model: Model, prior: Any) -> Any:
         sums = np.maximum(values[:, None] + values, 1e-15)  # <rho> may be pure
         return max(variance - float((2 * abs(moment) ** 2 / sums).sum()), 0.0)
 
-    return each_setting(check_model(model), least)
+    return each_setting(model, least)
+
+
+def beyond_reach(model: Model, prior: Prior, quantum: bool) -> bool:
+    """Whether the prior's variance, and so every risk, is infinite. The model must suit it."""
+    check_domain(check_model(model), prior.support)
+    if quantum and not model.has_state:
+        model.state(prior.median())  # raises, and says how to give the model a state
+    return prior.var() == np.inf
 
 
 def plain(values: Any) -> Any:
@@ -192,14 +200,9 @@ def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool)
 
 def _own_information(prior: Prior, relative: bool) -> float:
     """The mean of score^2, or of (x score)^2; inf if the density jumps inside its support."""
-    if not relative:
-        information = prior.fisher_information()
-    elif prior.support[0] < 0:
+    if relative and prior.support[0] < 0:
         raise ValueError(f"relative=True needs a positive unknown, got the prior {prior!r}")
-    else:
-        powers = prior.end_powers[np.not_equal(prior.support, 0)]
-        sharp = ((powers != 0) & (powers < 1.001)).any() or len(getattr(prior, "_zeros", ()))
-        information = np.inf if sharp else prior.average(lambda x: (x * prior.score(x)) ** 2)
+    information = prior._information(relative)
     if information == np.inf or (prior.end_powers < 0).any():
         return information
     # Integration by parts gives 1 here, unless there is a jump that the score does not see.
@@ -212,7 +215,7 @@ def _own_information(prior: Prior, relative: bool) -> float:
 
 
 def _end_heights(prior: Prior) -> Array:
-    heights = prior.pdf(np.nextafter(prior.support, prior.support[::-1]).clip(-1e100, 1e100))
+    heights = prior.pdf(prior._open(np.array(prior.support)).clip(-1e100, 1e100))
     return np.where((prior.end_powers > 0) | np.isinf(prior.support), 0, heights)
 
 

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 def describe(post: "Posterior") -> str:
     low, high = post.interval(0.9)
-    narrowness = max(abs(low), abs(high)) / max(high - low, np.spacing(abs(high)))
+    ends = np.clip([low, high], -1e300, 1e300)
+    narrowness = abs(ends).max() / max(np.ptp(ends), np.spacing(abs(ends[1])))
     form = f".{3 + int(np.log10(max(narrowness, 1)) + 0.5)}g"
     interval = f"90% interval [{low:{form}}, {high:{form}}]"
     peaks = post.peaks()
@@ -29,7 +30,7 @@ def picture(post: "Posterior") -> tuple[dict[str, Any], dict[str, Any]]:
 
     title = describe(post)
     x, density = post.curve()
-    first, low, high, last = post.quantile([0.002, 0.05, 0.95, 0.998])
+    first, low, high, last = post.quantile([0.002, 0.05, 0.95, 0.998]).clip(x[0], x[-1])
     figure = Figure(figsize=(6, 2.5), dpi=100, facecolor="white", layout="constrained")
     ax = figure.subplots()
     if first > 0 and last > 100 * first and post.median() < last / 20:

@@ -97,6 +97,10 @@ class Prior(Distribution):
     end_powers: Array = np.zeros(2)
     _score_accuracy = EPS
     _hints: Array = np.empty(0)  # edges at which the quadrature starts
+    # Places inside the support where the density jumps, is infinite, or falls steeply to zero.
+    _jumps: Array = np.empty(0)
+    _poles: Array = np.empty(0)
+    _zeros: Array = np.empty(0)
 
     def _score(self, x: Array) -> Array:
         raise NotImplementedError
@@ -143,9 +147,27 @@ class Prior(Distribution):
         >>> round(tm.Gaussian(10, 2).fisher_information(), 9)
         0.25
         """
-        if ((self.end_powers != 0) & (self.end_powers < 1.001)).any():
+        return self._information(relative=False)
+
+    def _information(self, relative: bool) -> float:
+        """The mean square of the score, or of x times the score."""
+        ends = np.array(self.support)
+        powers = np.where(relative & (ends == 0), 0, self.end_powers)
+        sharp = self._jumps.size + self._poles.size + self._zeros.size
+        if sharp or ((powers != 0) & (powers < 1.001)).any():
             return np.inf
-        return self.average(lambda x: self._score(x) ** 2)
+        # Numbers are too sparse next to a steep end. There the score is capped, and the
+        # power law gives what the cap leaves out.
+        steep = (powers > 1) & (powers < 2) & (ends != 0)
+        ends, powers, inwards = ends[steep], powers[steep], np.array([1, -1])[steep]
+        cap = np.sqrt(np.spacing(abs(ends)) * abs(ends - self.median())) if ends.size else ends
+
+        def square(x: Array) -> Array:
+            capped = np.minimum(abs(x[:, None] - ends) / cap, 1).prod(1)
+            return (self._score(x) * capped * x**relative) ** 2
+
+        rest = 2 * (powers * ends**relative) ** 2 / (powers**2 - 1) / cap
+        return self.average(square) + float(rest @ self.pdf(ends + inwards * cap))
 
     def _require_proper(self) -> None:
         if not self.proper:

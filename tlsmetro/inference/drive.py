@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
+from .bounds import plain
 from .objective import Objective, weighted
 from .record import check_model
 
@@ -59,8 +60,7 @@ def drive_cost(model: Model, x: Any, alpha: ArrayLike = 0, scaling: str = "t^2")
     """
     weight = _checks.fraction("alpha", alpha)
     _checks.broadcast(alpha=weight.shape, controls=check_model(model).shape)
-    cost = weighted(weight, *Objective(x, scaling, bool(weight.any()))(model))
-    return cost if cost.ndim else float(cost)
+    return plain(weighted(weight, *Objective(x, scaling, bool(weight.any()))(model)))
 
 
 def grid_search(

@@ -12,7 +12,7 @@ from .mesh import first_edges, resolved_nodes
 from .modes import maxima, search_grid
 from .priors import Uniform
 from .quadrature import integrate
-from .record import Record, check_model, pick
+from .record import Record, check_model, pick, support_of
 
 
 def log_likelihood(model: Model, x: ArrayLike, counts: ArrayLike, shots: ArrayLike) -> Any:
@@ -54,21 +54,17 @@ def maximum_likelihood(
     >>> tm.maximum_likelihood(tm.Rabi(omega=1, b0=1), 1, 100, support=(0.1, 100)).round(3)
     array([ 6.343,  7.706, 12.181, 14.994, 17.727])
     """
-    record = Record.of(model, counts, shots)
-    flat = Uniform(*_checks.interval("support", support_of(model, support), infinite=True))
+    record, flat = Record.of(model, counts, shots).measured(), Uniform(*support_of(model, support))
     edges = first_edges(record, flat.support, flat._hints)
     x = resolved_nodes(record, edges)
     if record.shots.size > 1:  # the peaks of a record are not tied to the extrema of any one p
         x = np.union1d(x, integrate(record, flat).panels.x)
     found = maxima(record, flat, search_grid(record, x))[1]
     if not found.size:
-        record.require_possible(x, flat.support)
+        if record.paired(x).max() == -np.inf:
+            raise record.impossible("anywhere in ({:g}, {:g})".format(*flat.support))
         raise ValueError("every value is equally likely: these shots say nothing of the unknown")
     return found
-
-
-def support_of(model: Model, support: tuple[float, float] | None) -> tuple[float, float]:
-    return check_model(model).domain if support is None else support
 
 
 def unambiguous(model: Model, support: tuple[float, float]) -> Any:

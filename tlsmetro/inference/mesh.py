@@ -4,7 +4,7 @@ import numpy as np
 
 from .._checks import Array
 from .panels import ORDER, RUNG, Panels, e_folds, enumerate_parts, find_roots, roughness
-from .record import Record, chunks
+from .record import Record, check_domain, chunks
 
 MAX_PANELS = 300_000
 MAX_EVALUATIONS = 10**9  # nodes times settings, in one round of refinement
@@ -18,12 +18,7 @@ _SIXTEENTHS = np.arange(1, 16) / 16
 def first_edges(record: Record, support: tuple[float, float], hints: Array) -> Array:
     """Sorted edges that span the support and include the hints and the model's landmarks."""
     low, high = support
-    floor, ceiling = record.model.domain
-    if low < floor or high > ceiling:
-        raise ValueError(
-            f"the support ({low:g}, {high:g}) must lie within the range of the model's unknown, "
-            f"({floor:g}, {ceiling:g})"
-        )
+    check_domain(record.model, support)
     if any(end not in (0, np.inf) and not 1e-100 <= end <= 1e100 for end in map(abs, support)):
         raise ValueError(
             "each end of the support must be 0, infinite, or between 1e-100 and 1e100 in size, "
@@ -35,6 +30,11 @@ def first_edges(record: Record, support: tuple[float, float], hints: Array) -> A
         inner = hints if hints.size else natural_scale(record, support)
     edges = np.concatenate((support, inner, hints, record.model.landmarks(low, high)))
     edges = np.unique(edges[(edges >= low) & (edges <= high) & np.isfinite(edges)])
+    if (low == 0 or high == np.inf) and record.model.domain[0] == 0 and edges[-1] > 0:
+        # A positive unknown may have its scale far from the prior's: the ladders must pass both.
+        scale = natural_scale(record, support)
+        far = (scale < 1e-12 * edges[int(low == 0)]) | (scale > 1e12 * edges[-1])
+        edges = np.union1d(edges, scale[far])
     span = max(abs(edges[0]), abs(edges[-1])) or 1.0
     if high == np.inf:
         edges = np.concatenate((edges, edges[-1] + span * _LADDER / _LADDER[0]))
@@ -52,7 +52,7 @@ def first_edges(record: Record, support: tuple[float, float], hints: Array) -> A
 
 
 def natural_scale(record: Record, support: tuple[float, float]) -> Array:
-    """The decade of an unbounded support in which p changes most."""
+    """The decade of the support in which p changes most."""
     decades = 10.0 ** np.arange(-40, 41)
     x = np.r_[-decades[::-1], decades]
     x = x[(x > support[0]) & (x < support[1])]

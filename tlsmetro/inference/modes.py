@@ -1,22 +1,17 @@
 """Every maximum of prior times likelihood, with ties kept."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array
+from .distribution import Prior
 from .mesh import turning_points
 from .panels import EPS, find_roots
-from .quadrature import Density
 from .record import Record
 
-
-class Sloped(Density, Protocol):
-    end_powers: Array
-    _score_accuracy: float
-
-    def _score(self, x: Array) -> Array: ...
+PLATEAU = 10  # level grid points in a row that make a flat top, and not just rounding
 
 
 def search_grid(record: Record, *points: Array) -> Array:
@@ -30,13 +25,13 @@ def search_grid(record: Record, *points: Array) -> Array:
 
 
 def maxima(
-    record: Record, prior: Sloped, grid: Array, *, local: bool = False
+    record: Record, prior: Prior, grid: Array, *, local: bool = False
 ) -> tuple[NDArray[np.intp], Array]:
     """Rows and positions of the maxima, in order. A flat row has none.
 
     The grid's first and last points stand for the ends of the support.
     """
-    grid = np.clip(grid, *np.nextafter(prior.support, prior.support[::-1]))
+    grid = prior._open(grid)
     sign = np.sign(record.score(grid) + prior._score(grid))
     # As if the density rose into the support and fell out of it; level stretches are skipped.
     sloped = sign.any(1, keepdims=True)
@@ -53,13 +48,18 @@ def maxima(
         return record.score(x, rows[which]) + prior._score(x)
 
     x = find_roots(slope, grid[left], grid[right], prior._score_accuracy)
+    if (flat := right - left > PLATEAU).any():  # both edges stand for a flat top, as a tie
+        x[flat] = grid[left[flat] + 1]
+        after = np.flatnonzero(flat) + 1
+        x, rows = np.insert(x, after, grid[right[flat] - 1]), np.insert(rows, after, rows[flat])
+        first, last = np.insert(first, after, False), np.insert(last, after, False)
     height = record.paired(x, rows) + prior._log_density(x)
     keep = height > -np.inf
     for side, at_end in enumerate((first, last)):
         x[at_end] = prior.support[side]
         if prior.end_powers[side] < 0:
             height[at_end & keep] = 1e300  # the density is infinite there
-    if record.model.has_steps:
+    if record.model.has_steps or prior._jumps.size or prior._poles.size:
         rows, x, height = _with_jumps(record, prior, rows[keep], x[keep], height[keep])
         keep = height > -np.inf
     if not local:
@@ -69,16 +69,23 @@ def maxima(
     return rows[keep], x[keep]
 
 
-def _with_jumps(record: Record, prior: Sloped, *found: Any) -> tuple[Any, ...]:
-    """The rows, positions and heights `found`, and those of the maxima at the top of a jump."""
-    marks = record.model.landmarks(*prior.support)
-    sides = marks + np.maximum(8 * np.spacing(abs(marks)), 1e-100) * [[-1], [1]]
-    x = np.tile(sides.clip(*np.nextafter(prior.support, prior.support[::-1])), len(record.counts))
+def _with_jumps(record: Record, prior: Prior, *found: Any) -> tuple[Any, ...]:
+    """The rows, positions and heights `found`, and those of the maxima on a jump or a pole."""
+    steps = record.model.landmarks(*prior.support) if record.model.has_steps else np.empty(0)
+    marks = np.unique(np.r_[steps, prior._jumps, prior._poles])
+    reach = np.where(np.isin(marks, prior._jumps), abs(prior._jumps).max(initial=0), abs(marks))
+    sides = marks + np.maximum(8 * np.spacing(reach), 1e-100) * [[-1], [1]]
+    x = np.tile(prior._open(sides), len(record.counts))
     rows = np.repeat(np.arange(len(record.counts)), marks.size)
     height = np.array([record.paired(side, rows) + prior._log_density(side) for side in x])
     slope = np.array([record.score(side, rows) + prior._score(side) for side in x])
+    places: Array = np.tile(marks, len(record.counts))
+    pole = np.isin(places, prior._poles)
+    pole[pole] = record.paired(places[pole], rows[pole]) > -np.inf
+    x[0, pole], height[0, pole], slope[0, pole] = places[pole], 1e300, 0
     top = np.nonzero((height > height[::-1] + 1e-9) & (slope * [[1], [-1]] >= 0))
-    rows, x, height = map(np.append, found, (rows[top[1]], x[top], height[top]))
+    added: list[Any] = [rows[top[1]], x[top], height[top]]
+    rows, x, height = map(np.append, found, added)
     # The slope can change sign at a jump too. Of the two points there, the higher stays.
     order = np.lexsort((x, rows))
     twin = (np.diff(rows[order]) == 0) & np.isclose(x[order][1:], x[order][:-1], 1e-13, 1e-99)

@@ -10,6 +10,7 @@ from .._checks import Array
 from ..models.model import Model
 from .panels import find_roots
 from .priors import Uniform, as_prior
+from .record import pick
 
 MAX_NODES = 10**5
 MAX_WORK = 10**9  # settings times nodes
@@ -100,7 +101,7 @@ class Objective:
                 near[todo] = (near[todo] + 1) * np.isclose(means[0, todo], before[0], 0.01, 0)
                 notched = ~settled & (near[todo] >= 3)
                 for row in () if rough else todo[notched]:
-                    one = model.replace(**{name: v[row, 0] for name, v in columns.items()})
+                    one = pick(model, row)
                     mean = self.prior.average(one.cfi, one)
                     means[:, row] = (
                         mean,
@@ -148,11 +149,7 @@ def _has_blind_spot(model: Model, x: Array) -> Any:
     """
     rising = np.atleast_2d(model.slope(x)) > 0
     row, column = np.nonzero(rising[:, 1:] != rising[:, :-1])
-
-    def chosen(which: Any) -> Model:
-        return model.replace(**{n: v[row[which], 0] for n, v in model.controls.items()})
-
-    turns = find_roots(lambda at, which: chosen(which).slope(at), x[column], x[column + 1])
+    turns = find_roots(lambda at, i: pick(model, row[i]).slope(at), x[column], x[column + 1])
     beside = x.take([column - 2, column + 3], mode="clip")
-    cfi = chosen(slice(None)).cfi(np.vstack([turns, beside]))
+    cfi = pick(model, row).cfi(np.vstack([turns, beside]))
     return np.isin(np.arange(len(rising)), row[cfi[0] <= 1e-6 * cfi.max(axis=0)])

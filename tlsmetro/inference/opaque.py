@@ -15,7 +15,6 @@ class OpaquePrior(Prior):
     """A density known only by its values: its ends are probed and its slope is numerical."""
 
     _score_accuracy = 1e-9
-    _zeros: Array = np.empty(0)  # inside the support
 
     def _mass(self, low: Array, high: Array) -> Array:
         """The exact probability of short intervals next to a singular end."""
@@ -25,19 +24,23 @@ class OpaquePrior(Prior):
         """A length over which the density is smooth, away from its zeros and poles."""
         raise NotImplementedError
 
+    def _power(self, point: float, towards: float) -> float:
+        """The power of the distance from a point that the density follows, on one side of it."""
+        nearest = max(1e-12 * abs(towards - point), 1e3 * np.spacing(abs(point)))
+        x = point + np.sign(towards - point) * nearest * np.array([1, 100])
+        near, far = self._log_density(x)
+        if near == -np.inf:
+            return np.inf
+        power = (far - near) / np.log((x[1] - point) / (x[0] - point))
+        return power if abs(power) > 2e-3 else 0
+
     def _probe_ends(self, middle: float) -> None:
         """Find `end_powers`, and grade the hints towards a pole."""
         self.end_powers = np.zeros(2)
         for side, end in enumerate(self.support):
             if np.isinf(end):
                 continue
-            nearest = max(1e-12 * abs(middle - end), 1e3 * np.spacing(abs(end)))
-            x = end + np.sign(middle - end) * nearest * np.array([1, 100])
-            near, far = self._log_density(x)
-            power = (
-                np.inf if near == -np.inf else (far - near) / np.log((x[1] - end) / (x[0] - end))
-            )
-            self.end_powers[side] = power if abs(power) > 2e-3 else 0
+            self.end_powers[side] = self._power(end, middle)
             if self.end_powers[side] < 0 and end != 0:
                 steps = (middle - end) * 3.0 ** -np.arange(40)
                 graded = end + steps[abs(steps) > 16 * np.spacing(abs(end))]

@@ -28,8 +28,11 @@ class Posterior(Distribution):
         self._record = record
         self._summary = summary = Summary(record, prior, integrate(record, prior))
         summary.require_proper()
-        if summary.log_total[0] < -30:
-            record.require_possible(summary.centre, prior.support)
+        # Probabilities are floored, so weight can land where the counts cannot happen.
+        if summary.log_total[0] < -300:
+            x, weights = self.nodes()
+            if weights @ (record.paired(x) == -np.inf) > 1e-9:
+                raise record.impossible(f"where the prior {prior!r} has its weight")
 
     @property
     def log_evidence(self) -> float:
@@ -50,11 +53,12 @@ class Posterior(Distribution):
 
     def modes(self, local: bool = False) -> Array:
         """Every global maximum of the density, ascending; with `local`, every local one."""
-        grid = self._grid
+        record, grid = self._record, self._grid
         if local:
-            edges = first_edges(self._record, self.support, self.prior._hints)
-            grid = search_grid(self._record, grid, resolved_nodes(self._record, edges))
-        found = maxima(self._record, self.prior, grid, local=local)[1]
+            record = record.measured()
+            edges = first_edges(record, self.support, self.prior._hints)
+            grid = search_grid(record, grid, resolved_nodes(record, edges))
+        found = maxima(record, self.prior, grid, local=local)[1]
         if not found.size:
             raise ValueError("the posterior is flat, so every value is a mode; use the median")
         return found
@@ -94,11 +98,15 @@ class Posterior(Distribution):
             if excess(bracket[0]) >= 0 >= excess(bracket[1]):
                 break
         height = find_roots(excess, *bracket)
-        if abs(excess(height)[0]) > 1e-5:
-            raise ValueError(
-                "the posterior has a flat top, so no region is smallest; use interval()"
-            )
-        return [(low, high) for low, high in ends(height[0]).tolist()]
+        found = ends(height[0])
+        edges = found[np.isfinite(found)]  # each can only move by whole floating-point numbers
+        if abs(excess(height)[0]) > 1e-5 + 4 * np.exp(height[0]) * np.spacing(abs(edges)).sum():
+            heavy = weights.sum() < 1 - 1e-5  # the rest lies beyond the nodes
+            cause = "tails too heavy to search" if heavy else "a flat top, so no region is smallest"
+            raise ValueError(f"the posterior has {cause}; use interval()")
+        if not found.size:  # a level so small that the region shrinks to the modes
+            found = np.repeat(self.modes()[:, None], 2, axis=1)
+        return [(low, high) for low, high in found.tolist()]
 
     def estimate(self, name: str) -> float:
         """The value that minimises the expected cost of the estimator `name`.

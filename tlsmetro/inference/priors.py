@@ -10,7 +10,7 @@ from ..models.model import Model
 from .distribution import Prior as Prior
 from .mesh import TooManyFringes, first_edges, natural_scale, resolved_nodes, turning_points
 from .opaque import OpaquePrior
-from .record import Record, check_model
+from .record import Record, support_of
 
 
 class Uniform(Prior):
@@ -114,10 +114,9 @@ class Jeffreys(OpaquePrior):
     """
 
     def __init__(self, model: Model, support: tuple[float, float] | None = None) -> None:
-        self._record = record = Record.empty(check_model(model))
+        self.support = low, high = support_of(model, support)
+        self._record = record = Record.empty(model)
         self.model = model
-        ends = model.domain if support is None else support
-        self.support = low, high = _checks.interval("support", ends, infinite=True)
         if high - low == np.inf:
             self._hints = natural_scale(record, self.support)
         middle = self._hints[0] if self._hints.size else (low + high) / 2
@@ -136,12 +135,20 @@ class Jeffreys(OpaquePrior):
             self._turns = turns = turning_points(record, x)[0]
             p, q = record.probabilities(turns)  # where p only touches 0 or 1, F stays positive
             self._zeros = turns[np.minimum(p, q)[:, 0] > 1e-13 * record.probabilities(x)[0].max()]
+        else:  # F vanishes only where every setting turns at once
+            liveliest = abs(record.slopes(x[:: x.size // 200 + 1])).max(0).argmax(keepdims=True)
+            turns, gaps = turning_points(record.subset(liveliest), x)
+            at, beside = self._root_information(np.array([turns, turns + gaps / 2]))
+            self._zeros = turns[at < beside * (1e-6 + 8 * np.spacing(abs(turns)) / gaps)]
         self._hints = np.r_[self._hints, self._turns, model.landmarks(low, high)]
         self.normaliser = 1.0
         self._probe_ends(middle)
         summary = self._integral(model)
-        if summary.log_total[0] < -700:
-            raise ValueError("Jeffreys' prior does not exist: p does not depend on the unknown")
+        if summary.log_total[0] < -325:  # the normaliser goes as the root of p, which underflows
+            raise ValueError(
+                f"Jeffreys' prior does not exist on ({low:g}, {high:g}): there p does not depend "
+                "on the unknown, or stays below about 1e-280; check the support and its units"
+            )
         self.proper = summary.proper
         self.normaliser = float(np.exp(summary.log_total[0])) if self.proper else 1.0
 
@@ -164,9 +171,6 @@ class Jeffreys(OpaquePrior):
         lobe = np.where(np.isinf(lobe), abs(x) + abs(self._hints).max(initial=0), lobe)
         return np.minimum(lobe / 4, 1 / np.maximum(self._root_information(x), 1e-300))
 
-    def fisher_information(self) -> float:
-        return np.inf if self._zeros.size else super().fisher_information()
-
     def __repr__(self) -> str:
         return "Jeffreys({!r}, support=({:.12g}, {:.12g}))".format(self.model, *self.support)
 
@@ -180,14 +184,23 @@ class _Frozen(OpaquePrior):
         if np.ndim(ends[0]) or np.isnan(ends).any():
             raise ValueError(f"prior must have valid, scalar parameters, got {self!r}")
         self.support = _checks.interval("support", ends, infinite=True)
-        quantiles = distribution.ppf([1e-4, 5e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 0.9999])
-        self._middle, self._spread = quantiles[4], quantiles[5] - quantiles[3]
-        self._hints = quantiles[(abs(quantiles) > 1e-30 * self._spread) & np.isfinite(quantiles)]
+        with np.errstate(all="ignore"):
+            quantiles = distribution.ppf([1e-4, 5e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 0.9999])
+            self._hints = quantiles[(abs(quantiles) > 1e-100) & (abs(quantiles) < 1e100)]
+            quantiles = quantiles.clip(-1e100, 1e100)
+            self._middle, self._spread = quantiles[4], quantiles[5] - quantiles[3]
+            singular = np.isinf(distribution.logpdf(self._middle))
         low, high = self.support
         bulk = quantiles[6 if low > -np.inf else 2]
         self._probe_ends((low + high) / 2 if high - low < np.inf else bulk)
+        if singular and high == -low == np.inf:  # two-sided families may have a cusp in the middle
+            power = self._power(self._middle, bulk)
+            self._poles = np.array([self._middle] * int(power < 0))
+            self._zeros = np.array([self._middle] * int(0 < power < 1.001))
 
     def _log_density(self, x: Array) -> Array:
+        for pole in self._poles:  # read just beside it, so that integrals stay finite
+            x = np.where(x == pole, pole + max(np.spacing(abs(pole)), 1e-150), x)
         with np.errstate(all="ignore"):
             values = self._frozen.logpdf(x)
         inside = (x > self.support[0]) & (x < self.support[1])
@@ -206,6 +219,21 @@ class _Frozen(OpaquePrior):
         return f"scipy.stats.{frozen.dist.name}({', '.join(arguments)})"
 
 
+class _Histogram(_Frozen):
+    """A scipy.stats.rv_histogram. Sampling could miss a bin, so their edges are read from it."""
+
+    def __init__(self, distribution: Any) -> None:
+        super().__init__(distribution)
+        (low, high), bins = self.support, distribution.dist._hbins
+        bins = low + (high - low) * (bins - bins[0]) / (bins[-1] - bins[0])  # loc and scale
+        heights = distribution.pdf((bins[1:] + bins[:-1]) / 2)
+        self._jumps = bins[1:-1][~np.isclose(heights[1:], heights[:-1], rtol=1e-9, atol=0)]
+        self._hints = self._jumps
+
+    def _score(self, x: Array) -> Array:
+        return np.zeros(x.shape)
+
+
 def as_prior(prior: Any) -> Prior:
     """A tlsmetro prior, from one or from a frozen continuous scipy.stats distribution.
 
@@ -215,8 +243,10 @@ def as_prior(prior: Any) -> Prior:
     """
     if isinstance(prior, Prior):
         return prior
+    if hasattr(prior, "_hbins"):  # a histogram has no parameters to freeze
+        prior = prior.freeze()
     if hasattr(prior, "dist") and hasattr(prior.dist, "logpdf"):
-        return _Frozen(prior)
+        return _Histogram(prior) if hasattr(prior.dist, "_hbins") else _Frozen(prior)
     raise TypeError(
         "prior must be a tlsmetro prior such as tm.Uniform(0, 1), or a frozen continuous "
         f"scipy.stats distribution such as scipy.stats.beta(2, 2), got {prior!r:.60}"

@@ -18,7 +18,24 @@ CHUNK = 200_000  # numbers handled at once: large enough for NumPy, small enough
 def check_model(model: Model) -> Model:
     if not isinstance(model, Model):
         raise TypeError(f"model must be a tlsmetro model such as tm.Rabi(), got {model!r:.60}")
+    if 0 in model.shape:
+        raise ValueError(f"model must have a setting, got controls of shape {model.shape}")
     return model
+
+
+def support_of(model: Model, support: tuple[float, float] | None) -> tuple[float, float]:
+    """The support, by default the model's whole range."""
+    domain = check_model(model).domain
+    return _checks.interval("support", domain if support is None else support, infinite=True)
+
+
+def check_domain(model: Model, support: tuple[float, float]) -> None:
+    (low, high), (floor, ceiling) = support, model.domain
+    if low < floor or high > ceiling:
+        raise ValueError(
+            f"the support ({low:g}, {high:g}) must lie within the range of the model's unknown, "
+            f"({floor:g}, {ceiling:g})"
+        )
 
 
 def check_single_setting(model: Model) -> Model:
@@ -105,6 +122,14 @@ class Record:
             return cls(cast(Model, _Silent()), np.zeros((1, 1)), np.zeros(1))
         return cls.of(model, 0, 0)
 
+    def subset(self, which: np.ndarray) -> Self:
+        """The record at some of its settings, by flat index."""
+        return type(self)(pick(self.model, which), self.counts[:, which], self.shots[which])
+
+    def measured(self) -> Self:
+        """The record at the settings that have shots, or at the first if none has."""
+        return self.subset(np.flatnonzero(self.shots) if self.total else np.zeros(1, int))
+
     def columns(self, x: Array) -> Array:
         """x, flat, and shaped to broadcast against the controls."""
         return x.reshape(-1, *(1,) * len(self.model.shape))
@@ -151,15 +176,13 @@ class Record:
             parts.append(np.where(impossible, -np.inf, (k * click + m * miss).sum(1)))
         return np.concatenate(parts)
 
-    def require_possible(self, x: Array, support: tuple[float, float]) -> None:
-        """Raise unless the counts could have come from one of the points x."""
-        if self.paired(x).max() == -np.inf:
-            raise ValueError(
-                f"the model cannot produce these data ({self.counts.sum():.0f} counts in "
-                f"{self.total:.0f} shots) anywhere in ({support[0]:g}, {support[1]:g}): "
-                f"they need an outcome whose probability is 0, or below {TINY:g}; "
-                "check the controls and the support, or allow for errors with model.with_readout"
-            )
+    def impossible(self, where: str) -> ValueError:
+        return ValueError(
+            f"the model cannot produce these data ({self.counts.sum():.0f} counts in "
+            f"{self.total:.0f} shots) {where}: they need an outcome whose probability is 0, or "
+            f"below {TINY:g}; check the controls, the support and their units, or allow for "
+            "errors with model.with_readout"
+        )
 
     def score(self, x: Array, rows: np.ndarray | None = None) -> Array:
         """d(log-likelihood)/dx: of every row at every x, or of row rows[i] at x[i]."""

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .frequentist import support_of, unambiguous
-from .record import check_model
+from .frequentist import unambiguous
+from .record import check_model, support_of
 
 FAR = 1e150  # a limit at infinity is read off here, and one at zero at the reciprocal
 
@@ -69,7 +69,7 @@ def relative_entropy(model: Model, x1: ArrayLike, x2: ArrayLike, shots: ArrayLik
 
 def monotonic_support(model: Model, support: tuple[float, float] | None) -> tuple[float, float]:
     """The support, on which p must only rise or only fall."""
-    low, high = _checks.interval("support", support_of(model, support), infinite=True)
+    low, high = support_of(model, support)
     if not np.all(unambiguous(model, (low, high))):
         raise ValueError(
             f"support must be a range where p only rises or only falls, got ({low:g}, {high:g}); "

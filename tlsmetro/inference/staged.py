@@ -9,7 +9,7 @@ from .distribution import Prior
 from .mesh import first_edges
 from .panels import WEIGHTS, Panels
 from .posterior import Posterior
-from .record import Record, pick
+from .record import Record
 
 FRINGES = 1000  # settings with up to this many are searched over the whole support
 DROPPED = 1e-9  # the probability that each stage before the last may leave out
@@ -24,17 +24,15 @@ class _Confined:
     def __getattr__(self, name: str) -> object:
         return getattr(self._prior, name)
 
+    def __repr__(self) -> str:
+        return repr(self._prior)
+
     def _log_density(self, x: Array) -> Array:
         return np.where(np.searchsorted(self._ends, x) % 2, self._prior._log_density(x), -np.inf)
 
     def _log_weights(self, panels: Panels) -> Array:
         inside = np.searchsorted(self._ends, panels.low + panels.width / 2) % 2
         return np.where(inside[:, None], self._prior._log_weights(panels), -1e200)
-
-
-def subset(record: Record, which: np.ndarray) -> Record:
-    """The record at some of its settings, by flat index."""
-    return Record(pick(record.model, which), record.counts[:, which], record.shots[which])
 
 
 def _survivors(posterior: Posterior) -> Array:
@@ -54,7 +52,7 @@ def staged_posterior(record: Record, prior: Prior, window: Array | None = None) 
     fringes = lengths.ravel() @ abs(record.slopes(prior._open(panels.x))) / 2
     stages = np.ceil(np.log(np.maximum(fringes / FRINGES, 1)) / np.log(4))
     for stage in np.unique(stages):
-        posterior = Posterior(subset(record, np.flatnonzero(stages <= stage)), searched)
+        posterior = Posterior(record.subset(np.flatnonzero(stages <= stage)), searched)
         posterior.prior = prior
         searched = cast(Prior, _Confined(prior, _survivors(posterior)))
     return posterior

@@ -1,5 +1,6 @@
 """Moments, quantiles, estimators and their costs, for every row of a record at once."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from statistics import NormalDist
 
@@ -59,8 +60,13 @@ class Summary:
         density -= top[:, None]
         self._density = np.exp(density, out=density)  # per unit of s, and not yet normalised
         self._weights = np.tile(WEIGHTS, len(rule.log_prior))
-        ends = [0, -1]
-        self._rim = density[:, ends] * abs(self.x[ends] / rule.panels.stretch.ravel()[ends])
+        # A tail goes on from each end node, unless the panels stop short of that end.
+        self._rim = np.zeros(self.decay.shape)
+        for end, reached in ((0, rule.panels.low[0]), (-1, rule.panels.high[-1])):
+            if reached == rule.edges[end]:
+                self._rim[:, end] = density[:, end] * abs(
+                    self.x[end] / self.panels.stretch[end, end]
+                )
         self.proper = bool((self.decay > MARGINAL).all())
         self._beyond = self._rim / np.maximum(self.decay, MARGINAL)
         self._total = density @ self._weights + self._beyond.sum(1)
@@ -83,6 +89,10 @@ class Summary:
         """The decay that is left at each end once the density is multiplied by |x|^power."""
         return self.decay - np.maximum(np.where(self._infinite, power, -power), 0)
 
+    def _tails(self, values: Array, margin: Array) -> Array:
+        """The integral of the density times values beyond each end, where it decays at `margin`."""
+        return self._rim * values[..., [0, -1]] / np.maximum(margin, MARGINAL)
+
     def average(self, values: Array, power: int = 0) -> Array:
         """The mean of values at the nodes, which go as |x|^power; inf where that diverges."""
         margin = self._margin(power)
@@ -91,33 +101,45 @@ class Summary:
                 inside = self._density @ (values * self._weights)
             else:
                 inside = (self._density * values) @ self._weights
-            beyond = (self._rim * values[..., [0, -1]] / np.maximum(margin, MARGINAL)).sum(1)
-        return np.where((margin > MARGINAL).all(1), (inside + beyond) / self._total, np.inf)
+            mean = (inside + self._tails(values, margin).sum(1)) / self._total
+        return np.where((margin > MARGINAL).all(1), mean, np.inf)
 
-    def _running(self, values: Array | float) -> tuple[Array, Array]:
-        """The integrand by panel, and its integral up to the start of each panel."""
-        integrand = self._density if isinstance(values, float) else self._density * values
+    def _running(self, values: Array | None, power: int) -> tuple[Array, Array, Array]:
+        """The integrand by panel, its integral up to the start of each panel, and its tails."""
+        integrand = self._density if values is None else self._density * values
+        tails = self._beyond if values is None else self._tails(values, self._margin(power))
         masses = (integrand.reshape(-1, WEIGHTS.size) @ WEIGHTS).reshape(len(integrand), -1)
-        start = self._beyond[:, :1] * np.atleast_2d(values)[:, :1]
-        return integrand.reshape(*masses.shape, -1), np.hstack((start, masses)).cumsum(1)
+        running = np.hstack((tails[:, :1], masses)).cumsum(1)
+        return integrand.reshape(*masses.shape, -1), running, tails
 
     @cached_property
-    def _mass(self) -> tuple[Array, Array]:
-        return self._running(1.0)
+    def _mass(self) -> tuple[Array, Array, Array]:
+        return self._running(None, 0)
 
-    def below(self, x: Array, values: Array | None = None) -> Array:
+    def _heavy_ends(self, tails: Array, power: int) -> Iterator[tuple[int, float, Array]]:
+        """Each side with weight beyond the last node, that node, and the tail's power of |x|."""
+        for side in np.flatnonzero(tails.any(0)):
+            sign = -1 if self._infinite[side] else 1
+            yield int(side), self.x[-side], sign * self._margin(power)[:, side].clip(MARGINAL, 1e6)
+
+    def below(self, x: Array, values: Array | None = None, power: int = 0) -> Array:
         """The integral of the density (times values) up to x: one x a row, or many for one row."""
-        integrand, running = self._mass if values is None else self._running(values)
+        integrand, running, tails = self._mass if values is None else self._running(values, power)
         index, s = self.panels.locate(x)
         rows = np.arange(len(running))
-        inside = polynomial(antiderivative(integrand[rows, index]), s)
-        return (running[rows, index] + inside) / self._total
+        total = running[rows, index] + polynomial(antiderivative(integrand[rows, index]), s)
+        for side, last, exponent in self._heavy_ends(tails, power):
+            with np.errstate(all="ignore"):
+                passed = tails[:, side] * (1 - abs(x / last) ** exponent)
+            total += np.where(x > last, passed, 0) if side else np.where(x < last, -passed, 0)
+        return total / self._total
 
-    def quantile(self, level: Array, values: Array | None = None) -> Array:
+    def quantile(self, level: Array, values: Array | None = None, power: int = 0) -> Array:
         """The inverse of `below`, with `level` a share of the whole integral."""
-        integrand, running = self._mass if values is None else self._running(values)
+        integrand, running, tails = self._mass if values is None else self._running(values, power)
         rows = np.arange(len(running))
-        target = level * (self._total if values is None else running[:, -1])
+        whole = self._total if values is None else running[:, -1] + tails[:, 1]
+        target = level * whole
         if rows.size == 1:
             index = np.searchsorted(running[0, 1:-1], target)
         else:
@@ -125,7 +147,12 @@ class Summary:
         series, rest = antiderivative(integrand[rows, index]), target - running[rows, index]
         ends = np.zeros(index.size), np.ones(index.size)
         s = find_roots(lambda s, i: polynomial(series[i], s) - rest[i], *ends, 1e-12)
-        return self.panels.place(index, s)[0]
+        x = self.panels.place(index, s)[0]
+        for side, last, exponent in self._heavy_ends(tails, power):
+            with np.errstate(all="ignore"):
+                share = (whole - target if side else target) / tails[:, side]
+                x = np.where(share < 1, last * share ** (1 / exponent), x)
+        return x
 
     def estimate(self, name: str) -> Array:
         """The value that minimises the expected cost `name`."""
@@ -144,7 +171,7 @@ class Summary:
         inverse = centre[0] / x
         if name == "relative_median":
             finite = (self._margin(-1) > MARGINAL).all(1)
-            return np.where(finite, self.quantile(np.array([0.5]), inverse), 0.0)
+            return np.where(finite, self.quantile(np.array([0.5]), inverse, -1), 0.0)
         first, second = self.average(inverse, -1), self.average(inverse**2, -2)
         return centre[0] * np.where(np.isfinite(second), first, 0) / second
 
@@ -164,5 +191,5 @@ class Summary:
         if name.endswith("mean"):
             cost = self.average(miss**2, 2 * sign)
         else:  # the absolute value has a kink, so integrate up to it
-            cost = self.average(miss, sign) - 2 * self.below(guess, miss)
+            cost = self.average(miss, sign) - 2 * self.below(guess, miss, sign)
         return np.where(usable, cost, np.where(zero, 1.0, np.inf))

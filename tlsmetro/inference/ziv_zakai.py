@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .bounds import bloch_vectors, each_setting, resolving_nodes
+from .bounds import beyond_reach, bloch_vectors, each_setting, resolving_nodes
 from .distribution import Prior
 from .panels import WEIGHTS
 from .priors import as_prior
@@ -43,7 +43,7 @@ def ziv_zakai(model: Model, prior: Any, shots: ArrayLike, quantum: bool = False)
     """
     prior, shots = as_prior(prior), _checks.whole("shots", shots)
     _checks.broadcast(controls=check_model(model).shape, shots=shots.shape)
-    if prior.var() == np.inf:
+    if beyond_reach(model, prior, quantum):
         return each_setting(model, lambda one, _: np.inf, shots)
     return each_setting(model, lambda one, n: Pairs(one, prior, quantum).bound(n), shots)
 
