@@ -6,6 +6,7 @@ uv run --group site python scripts/build_site.py [DIR]
 import argparse
 import base64
 import html
+import importlib.util
 import inspect
 import io
 import re
@@ -20,7 +21,6 @@ from urllib.parse import quote
 
 import nbformat
 from PIL import Image
-from sphinx.cmd.build import build_main
 
 import tlsmetro as tm
 from tlsmetro.course import ledger, lessons
@@ -227,6 +227,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "build/site", metavar="DIR")
     folder = parser.parse_args().folder.resolve()
+    if not all(map(importlib.util.find_spec, ["sphinx", "myst_nb", "furo"])):
+        sys.exit("build_site: this needs Sphinx, MyST-NB and Furo: use uv run --group site")
+    from sphinx.cmd.build import build_main
+
     with tempfile.TemporaryDirectory() as scratch:
         source, built = Path(scratch, "source"), Path(scratch, "html")
         try:

@@ -15,7 +15,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from PIL import Image
 
 from tlsmetro.cli import main
-from tlsmetro.course import lessons
+from tlsmetro.course import lessons, slides
 
 REFRESH = Path(__file__).parents[1] / "scripts" / "refresh.py"
 
@@ -120,6 +120,57 @@ def test_a_handout_holds_no_answer_but_still_checks(capsys):
     assert re.search("Correct.*factor of 2", capsys.readouterr().out, re.S)
 
 
+@pytest.mark.parametrize(
+    ("kind", "index", "change", "message"),
+    [
+        ("handouts", 3, {"source": "product = 42  # was ..."}, "is filled in"),
+        ("nbgrader", 3, {"source": "product = 42"}, "is filled in"),
+        ("handouts", 4, {"metadata": {}}, "needs cells tagged"),
+        ("handouts", 6, {"metadata": {}}, "needs cells tagged"),
+        ("nbgrader", 4, {"source": "# A check.\nproduct == 42"}, "would pass any answer"),
+    ],
+)
+def test_an_exercise_that_gives_itself_away_is_refused(kind, index, change, message, capsys):
+    notebook = lesson()
+    notebook.cells[index].update(change)
+    nbformat.write(notebook, "mine.ipynb")
+    assert main(["export", kind, "mine.ipynb"]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(Path("export").rglob("*.ipynb"))
+
+
+def test_force_spares_a_working_copy():
+    assert main(["lab", "mine", "--no-launch"]) == 0
+    Path("mine/00_first.ipynb").write_text("my work")
+    assert main(["export", "handouts", "0", "-o", "mine", "--force"]) == 2
+    assert Path("mine/00_first.ipynb").read_text() == "my work"
+
+
+def test_a_lesson_is_found_by_a_part_of_its_name_that_no_other_shares(course):
+    assert lessons.find("Next") == [course / "01_next.ipynb"]
+    with pytest.raises(ValueError, match="give one of"):
+        lessons.find("t")
+
+
+def test_slides_carry_pasted_pictures_and_those_in_files():
+    Path("mine").mkdir()
+    Image.new("L", (8, 4)).save("mine/a.png")
+    png = base64.b64encode(Path("mine/a.png").read_bytes()).decode()
+    cell = new_markdown_cell("![filed](a.png)\n\n![pasted](attachment:b.png)")
+    cell.attachments = {"b.png": {"image/png": png}}
+    nbformat.write(new_notebook(cells=[cell]), "mine/talk.ipynb")
+    assert main(["export", "slides", "mine"]) == 0
+    page = BeautifulSoup(Path("export/slides/talk.slides.html").read_bytes(), "html.parser")
+    assert [slide.img["alt"] for slide in page("section")] == ["filed", "pasted"]
+    assert {image["src"] for image in page("img")} == {f"data:image/png;base64,{png}"}
+
+
+def test_a_short_paragraph_gets_no_slide_of_its_own():
+    text = "\n\n".join(["word " * 60] * 4 + ["The end."])
+    cells = slides.tag(new_notebook(cells=[new_markdown_cell(text)]))
+    assert [cell.metadata.slideshow.slide_type for cell in cells] == ["slide", *"----"]
+
+
 def test_a_solved_notebook_is_executed_and_a_false_solution_is_refused(course, capsys):
     nbformat.write(lesson("product = 84"), course / "01_next.ipynb")
     assert main(["export", "solved"]) == 2
@@ -141,11 +192,11 @@ def test_slides_are_typeset_described_and_self_contained(course):
     assert [image["alt"] for image in page("img")] == ["x^2", 'A "<b>" curve']
     assert all(tag["src"].startswith("data:") for tag in page(src=True))
     assert [tag["href"] for tag in page(href=True)] == ["01_next.slides.html"]
-    slides = [section.get_text() for section in page("section")]
-    assert max(text.count("word") for text in slides) <= 240
-    assert "".join(slides).count("word") == 720
-    assert not any("sevens" in text and "6 * 7" in text for text in slides)
-    assert not any("aside" in text or "$" in text for text in slides)
+    texts = [section.get_text() for section in page("section")]
+    assert max(text.count("word") for text in texts) <= 240
+    assert "".join(texts).count("word") == 720
+    assert not any("sevens" in text and "6 * 7" in text for text in texts)
+    assert not any("aside" in text or "$" in text for text in texts)
 
 
 def test_refresh_folds_executes_and_is_stable(course, monkeypatch):
@@ -157,3 +208,10 @@ def test_refresh_folds_executes_and_is_stable(course, monkeypatch):
     assert exercise.solution.source.startswith("<details>")
     assert exercise.check.metadata.jupyter.source_hidden
     assert "Your turn" in exercise.check.outputs[0].data["text/plain"]
+
+
+def test_the_site_names_its_missing_tools(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["build_site.py", "site"])
+    monkeypatch.setitem(sys.modules, "myst_nb", None)
+    with pytest.raises(SystemExit, match="uv run --group site"):
+        runpy.run_path(REFRESH.with_name("build_site.py"), run_name="__main__")

@@ -21,13 +21,14 @@ def make(kind: str, source: Path, links: Mapping[str, str]) -> str:
     if kind == "solved":
         solved(notebook, source.parent)
     elif kind != "slides":
+        require_gaps(notebook)
         (handout if kind == "handouts" else graded)(notebook)
         withhold(notebook)
     relink(notebook, links)
     if kind == "slides":
         from .slides import slides
 
-        return slides(notebook)
+        return slides(notebook, source.parent)
     return nbformat.writes(notebook) + "\n"
 
 
@@ -45,6 +46,13 @@ def relink(notebook: NotebookNode, links: Mapping[str, str]) -> None:
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
             if page := data.get("text/html"):
                 data["text/html"] = re.sub(rf'<a href="{file}">(?P<text>.*?)</a>', renamed, page)
+
+
+def require_gaps(notebook: NotebookNode) -> None:
+    """Refuse an exercise that would give itself away, by a missing tag or a gap left filled."""
+    for exercise in lessons.exercises(notebook):
+        if not re.search(r"^[^#\n]*\.\.\.", gap := exercise.gap.source, re.M):
+            raise ValueError(f"the gap {gap!r:.60} is filled in: put ... in place of the answer")
 
 
 def withhold(notebook: NotebookNode) -> None:
@@ -91,6 +99,8 @@ def graded(notebook: NotebookNode) -> None:
         if cell.cell_type == "code":
             mark(cell, f"cell-{i}")
     for i, exercise in enumerate(lessons.exercises(notebook), 1):
+        if not re.search(r"^[^#\n]*\b(check[.(]|assert\b)", check := exercise.check.source, re.M):
+            raise ValueError(f"the check {check!r:.60} would pass any answer: call tm.check in it")
         exercise.gap.source += f"\n### BEGIN SOLUTION\n{exercise.code}\n### END SOLUTION"
         exercise.check.source = (
             f"# Exercise {i} is marked here after you submit it.\n"

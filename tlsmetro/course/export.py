@@ -4,7 +4,7 @@ import importlib.util
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from . import lessons
+from . import lab, lessons
 
 LAYOUTS = {
     "handouts": "{0}.ipynb",
@@ -44,6 +44,8 @@ def plan(args: Namespace, folder: Path) -> dict[Path, Path]:
     for target in targets.values():
         if target.resolve() in {*targets, *lessons.paths()}:
             raise ValueError(f"{target} is a source notebook: choose another folder with --output")
+        if target.suffix == ".ipynb" and target.exists() and target.with_name(lab.RECORD).exists():
+            raise ValueError(f"{target} is your working copy: choose another folder with --output")
         if target.exists() and not args.force:
             raise ValueError(f"{target} exists: add --force, or choose a folder with --output")
     return targets

@@ -24,14 +24,16 @@ def paths(folder: Path | None = None) -> list[Path]:
 
 
 def find(name: str) -> list[Path]:
-    """The notebooks meant by a lesson's number or name, or by a path to a file or folder."""
+    """The notebooks meant by a lesson's number or part of its name, or by a file or folder."""
     if name.endswith(".ipynb") and Path(name).is_file():
         return [Path(name)]
     for path in paths():
-        if name.zfill(2) == path.name[:2] or name in (path.name, path.stem, label(path)):
+        if label(path) in (name.zfill(2), name.upper()) or name in (path.name, path.stem):
             return [path]
     if own := paths(Path(name)):
         return own
+    if len(named := [path for path in paths() if name.lower() in path.stem.lower()]) == 1:
+        return named
     known = ", ".join(map(label, paths()))
     raise ValueError(f"no lesson {name!r}: give one of {known}, or the path of a notebook")
 

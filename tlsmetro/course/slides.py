@@ -18,7 +18,8 @@ from PIL import Image
 from . import lessons
 
 ROWS, COLUMNS = 18.5, 95  # lines of prose on a slide, and characters in a line
-CODE_ROW = 0.72
+CODE_ROW, PICTURE_ROWS = 0.72, 12
+SQUEEZE = 3  # rows by which a slide may run over, to keep a short paragraph on it
 LONG_CODE = 12  # lines; longer code is shown by its outputs alone
 IMPORTS, TABLE = r"((import|from) .*\n*)+", r"(?s)<table>.*</tr>.*</table>\s*$"
 RESPELLINGS = {  # LaTeX that ziamath draws badly
@@ -67,6 +68,15 @@ def markdown(source: str) -> str:
     return re.sub(r'\(?<img class="inline"[^>]*>[.,;:?)]+', r"<span class=whole>\g<0></span>", page)
 
 
+def embed_pictures(cell: NotebookNode, folder: Path) -> None:
+    """Put the pictures of a Markdown cell, pasted or in files under `folder`, into its text."""
+    renderer = IPythonRenderer(
+        embed_images=True, path=str(folder), attachments=cell.get("attachments")
+    )
+    render = MarkdownWithMath(renderer=renderer).render
+    cell.source = re.sub(r"!\[.*?]\(.*?\)", lambda m: render(m[0]).strip(), cell.source)
+
+
 def output_html(output: NotebookNode) -> str:
     data = output.get("data", {})
     if "image/png" in data:
@@ -98,8 +108,10 @@ def rows(text: str) -> float:
     if text.startswith("```"):
         return CODE_ROW * text.count("\n") + 0.5
     text, formulas = re.subn(r"\$\$.*?\$\$", "", text, flags=re.S)
+    text, pictures = re.subn("<img.*?>", "", text)
     lines = re.split(r"\n(?=[-*|] |\d+\. )", re.sub(r"\\[a-zA-Z]+|]\(.*?\)|[${}_^]", "", text))
-    return sum(math.ceil(len(line) / COLUMNS) for line in lines) + 2.5 * formulas + 0.6
+    prose = sum(math.ceil(len(line) / COLUMNS) for line in lines)
+    return prose + 2.5 * formulas + PICTURE_ROWS * pictures + 0.6
 
 
 def output_rows(output: NotebookNode) -> float:
@@ -170,7 +182,8 @@ def tag(notebook: NotebookNode) -> list[NotebookNode]:
             used, after_heading = math.inf, False
         for piece, height in pieces(cell):
             heading = piece.cell_type == "markdown" and piece.source.startswith("#")
-            new = not after_heading and (heading or used + height > ROWS)
+            short = piece.cell_type == "markdown" and height < SQUEEZE
+            new = not after_heading and (heading or used + height > ROWS + SQUEEZE * short)
             used, after_heading = height if new else used + height, heading
             if heading and piece.source.startswith(("# ", "## ")):
                 topic = piece.source.partition("\n")[0].strip("# ")
@@ -181,7 +194,10 @@ def tag(notebook: NotebookNode) -> list[NotebookNode]:
     return cells
 
 
-def slides(notebook: NotebookNode) -> str:
+def slides(notebook: NotebookNode, folder: Path) -> str:
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            embed_pictures(cell, folder)
     exporter = SlidesExporter(
         raw_template=Path(__file__).with_name("slides.html.j2").read_text(encoding="utf-8"),
         filters={"markdown": markdown, "output_html": output_html},
