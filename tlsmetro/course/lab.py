@@ -57,6 +57,8 @@ def run(args: Namespace) -> int:
     for word in args.forwarded:
         if word not in SWITCHES and not (word.startswith("--") and "=" in word):
             raise ValueError(f"unknown argument {word}: write JupyterLab's as --option=value")
+    if not 0 <= (args.port or 0) <= 65535:
+        raise ValueError(f"--port must be from 0 to 65535, got {args.port}")
     folder = args.folder.expanduser().resolve()
     added, newer = unpack(folder)
     count = sum(name.endswith(".ipynb") for name in added)
