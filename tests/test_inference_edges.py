@@ -99,6 +99,20 @@ def test_information_of_a_prior_with_steep_ends(a):
     assert information == pytest.approx(4 * (2 * a - 1) * (a - 1) / (a - 2), rel=1e-6)
 
 
+@pytest.mark.parametrize("centre", [0, np.pi, 40])
+def test_van_trees_for_the_raised_cosine(centre):
+    bound = tm.van_trees(tm.Ramsey(t=2), stats.cosine(centre), shots=6)
+    assert bound == pytest.approx(1 / (6 * 4 + 1), rel=1e-7)
+
+
+def test_a_von_mises_prior_covers_one_turn():
+    prior = tm.as_prior(stats.vonmises(2, loc=1))
+    assert prior.support == pytest.approx((1 - np.pi, 1 + np.pi))
+    assert prior.average(lambda x: 1 + np.cos(x - 1)) == pytest.approx(
+        1 + special.i1(2) / special.i0(2)
+    )
+
+
 def test_jeffreys_information_where_all_settings_turn_together():
     assert tm.Jeffreys(tm.Rabi(omega=2, b0=[1, 0.5]), (1, 3)).fisher_information() == np.inf
     assert tm.Jeffreys(tm.Rabi(omega=[2, 2.5], b0=1), (1, 3)).fisher_information() < np.inf

@@ -96,6 +96,7 @@ class Prior(Distribution):
     proper = True
     end_powers: Array = np.zeros(2)
     _score_accuracy = EPS
+    _cancels = False  # whether the density rounds to zero near an end, as 1 + cos(x) does
     _hints: Array = np.empty(0)  # edges at which the quadrature starts
     # Places inside the support where the density jumps, is infinite, or falls steeply to zero.
     _jumps: Array = np.empty(0)
@@ -156,15 +157,16 @@ class Prior(Distribution):
         sharp = self._jumps.size + self._poles.size + self._zeros.size
         if sharp or ((powers != 0) & (powers < 1.001)).any():
             return np.inf
-        # Numbers are too sparse next to a steep end. There the score is capped, and the
-        # power law gives what the cap leaves out.
-        steep = (powers > 1) & (powers < 2) & (ends != 0)
+        # Rounding hides the score next to a steep end. Within `cap` of it the score is held
+        # constant, and the power law gives what that leaves out.
+        steep = (powers > 1) & (powers < 3 if self._cancels else (powers < 2) & (ends != 0))
         ends, powers, inwards = ends[steep], powers[steep], np.array([1, -1])[steep]
-        cap = np.sqrt(np.spacing(abs(ends)) * abs(ends - self.median())) if ends.size else ends
+        span = abs(ends - self.median()) if ends.size else ends
+        cap = np.maximum(np.sqrt(np.spacing(abs(ends)) * span), 1e-3 * span * self._cancels)
 
         def square(x: Array) -> Array:
-            capped = np.minimum(abs(x[:, None] - ends) / cap, 1).prod(1)
-            return (self._score(x) * capped * x**relative) ** 2
+            held = (abs(x[:, None] - ends) < cap) @ (powers / cap)
+            return (np.where(held, held, self._score(x)) * x**relative) ** 2
 
         rest = 2 * (powers * ends**relative) ** 2 / (powers**2 - 1) / cap
         return self.average(square) + float(rest @ self.pdf(ends + inwards * cap))

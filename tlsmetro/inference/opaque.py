@@ -24,9 +24,9 @@ class OpaquePrior(Prior):
         """A length over which the density is smooth, away from its zeros and poles."""
         raise NotImplementedError
 
-    def _power(self, point: float, towards: float) -> float:
+    def _power(self, point: float, towards: float, share: float = 1e-12) -> float:
         """The power of the distance from a point that the density follows, on one side of it."""
-        nearest = max(1e-12 * abs(towards - point), 1e3 * np.spacing(abs(point)))
+        nearest = max(share * abs(towards - point), 1e3 * np.spacing(abs(point)))
         x = point + np.sign(towards - point) * nearest * np.array([1, 100])
         near, far = self._log_density(x)
         if near == -np.inf:
@@ -41,6 +41,11 @@ class OpaquePrior(Prior):
             if np.isinf(end):
                 continue
             self.end_powers[side] = self._power(end, middle)
+            if (
+                self.end_powers[side] == np.inf
+                and 1 < (power := self._power(end, middle, 1e-5)) < 3
+            ):
+                self.end_powers[side], self._cancels = power, True
             if self.end_powers[side] < 0 and end != 0:
                 steps = (middle - end) * 3.0 ** -np.arange(40)
                 graded = end + steps[abs(steps) > 16 * np.spacing(abs(end))]

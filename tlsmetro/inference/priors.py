@@ -179,6 +179,10 @@ class _Frozen(OpaquePrior):
     """A continuous distribution from scipy.stats."""
 
     def __init__(self, distribution: Any) -> None:
+        if distribution.dist.name == "vonmises":  # its density repeats for ever; take one turn
+            from scipy.stats import vonmises_line
+
+            distribution = vonmises_line(*distribution.args, **distribution.kwds)
         self._frozen = distribution
         ends = distribution.support()
         if np.ndim(ends[0]) or np.isnan(ends).any():
