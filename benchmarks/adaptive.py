@@ -24,6 +24,7 @@ def rabi(b0):
 
 CASES = [  # name, model, prior, shots, estimator, trials, target
     ("Rabi, b0 = 1.6, 4, 8, 10", *rabi([1.6, 4, 8, 10]), 40, "mean", 300, 0.15),
+    ("Rabi, b0 = 1, 2, ..., 10", *rabi(np.arange(1, 11)), 40, "mean", 300, 0.15),
     ("Rabi, b0 = 1, 2, 5, 10", *rabi([1, 2, 5, 10]), 40, "mean", 300, 0.15),
     ("Thermometer, in ln T", THERMOMETER, tm.LogUniform(0.01, 100), 200, "log_mean", 200, 0.018),
     ("Ramsey, linear times", RAMSEY, tm.Uniform(0, 1), 200, "mean", 50, 1e-8),

@@ -4,7 +4,8 @@ python benchmarks/slider.py
 
 The same two-panel figure is drawn by an explorer, by ipywidgets.interact, and by ipympl with
 persistent lines and a frozen layout. The clock runs in the browser, from the key to the first
-animation frame after the new picture has loaded.
+animation frame after the new picture has loaded. "no figure" only swaps one empty image for
+another, so it is the least that any method which asks the kernel could take.
 """
 
 import sys
@@ -66,6 +67,14 @@ display(control, figure.canvas)
 def update(b0):
     fresh(b0)
     plt.show()
+""",
+    "no figure": """
+def swatch(shade):
+    return f"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' id='{shade}'/>".encode()
+
+image = ipywidgets.Image(value=swatch(0), format="url", width=8, height=8)
+control.observe(lambda change: image.set_trait("value", swatch(change.new)), "value")
+display(control, image)
 """,
 }
 CLOCK = """() => {
