@@ -38,6 +38,6 @@ def test_slides_fit_and_are_whole(tmp_path):
                 for link in page.locator("a[href]:not([href*=':'], [href^='#'])").all():
                     assert (tmp_path / link.get_attribute("href").split("#")[0]).exists()
             page.keyboard.press("ArrowRight")
-            assert page.evaluate("scrollY") == height
+            page.wait_for_function(f"scrollY == {height}")
         browser.close()
     assert {deck: found for deck, found in faults.items() if found} == {}

@@ -13,6 +13,9 @@ import tlsmetro as tm
 from tlsmetro.cli import main
 from tlsmetro.course import gallery
 
+FITS = """width => [...document.querySelectorAll(".jupyter-widgets")]
+    .every(box => box.getBoundingClientRect().right <= width)"""
+
 
 @contextlib.contextmanager
 def serve(log, *options):
@@ -69,7 +72,6 @@ def test_every_explorer_is_live_without_code_or_network(tmp_path):
             assert "tm.explore" not in page.inner_text("body")
             for width in (360, 1280):
                 page.set_viewport_size({"width": width, "height": 720})
-                right = "boxes => Math.max(...boxes.map(box => box.getBoundingClientRect().right))"
-                assert page.locator(".jupyter-widgets").evaluate_all(right) <= width, title
+                page.wait_for_function(FITS, arg=width, timeout=30_000)  # once it is laid out again
         lab.press(explorer, 0, "PageDown")
         assert outside == []

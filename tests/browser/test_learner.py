@@ -43,7 +43,8 @@ def test_run_explore_answer_save_and_reopen(page, address, folder):
     explorer.get_by_role("button", name="Fire a burst").click()
     expect(explorer).to_contain_text("of 10 clicked")
     assert explorer.bounding_box()["height"] == size
-    explorer.get_by_role("button", name="Reset").click()
+    with lab.redrawn(page, picture.element_handle()):
+        explorer.get_by_role("button", name="Reset").click()
     expect(explorer).to_contain_text("10 at ω = 10.0")
     assert np.abs(seen(picture) - before).max() < 100
 
@@ -76,6 +77,7 @@ def test_run_explore_answer_save_and_reopen(page, address, folder):
     assert page.evaluate(f"{session}.session.kernel.id") != old
     pictures = page.locator(".jp-OutputArea img")
     expect(pictures).to_have_count(saved.count("<img alt="))
+    page.wait_for_function("[...document.images].every(image => image.complete)")
     assert pictures.evaluate_all("all => all.every(image => image.alt && image.naturalWidth > 0)")
     expect(page.get_by_alt_text("before any are fired")).to_be_visible()
     expect(page.locator(f'[data-mime-type="{WIDGET_VIEW}"], .jupyter-widgets')).to_have_count(0)
