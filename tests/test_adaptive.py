@@ -3,7 +3,7 @@ import pytest
 import scipy.stats
 
 import tlsmetro as tm
-from tlsmetro.inference import adaptive, policy, staged
+from tlsmetro.inference.design import adaptive, policy, staged
 
 TIMES = np.geomspace(1, 1000, 200)
 UNIT = tm.Uniform(0, 1)

@@ -6,7 +6,6 @@ from .inference.accuracy import global_cramer_rao as global_cramer_rao
 from .inference.accuracy import global_error as global_error
 from .inference.accuracy import global_rms as global_rms
 from .inference.accuracy import rms_deviation as rms_deviation
-from .inference.adaptive import Adaptive as Adaptive
 from .inference.bounds import bayesian_information as bayesian_information
 from .inference.bounds import cramer_rao as cramer_rao
 from .inference.bounds import personick as personick
@@ -14,9 +13,10 @@ from .inference.bounds import van_trees as van_trees
 from .inference.coverage import confidence_band as confidence_band
 from .inference.coverage import confidence_interval as confidence_interval
 from .inference.coverage import coverage as coverage
-from .inference.drive import drive_cost as drive_cost
-from .inference.drive import grid_search as grid_search
-from .inference.drive import optimal_drive as optimal_drive
+from .inference.design.adaptive import Adaptive as Adaptive
+from .inference.design.drive import drive_cost as drive_cost
+from .inference.design.drive import grid_search as grid_search
+from .inference.design.drive import optimal_drive as optimal_drive
 from .inference.frequentist import log_likelihood as log_likelihood
 from .inference.frequentist import maximum_likelihood as maximum_likelihood
 from .inference.frequentist import score as score

@@ -61,6 +61,12 @@ def single(name: str, values: Array) -> float:
     return float(values.flat[0])
 
 
+def count(name: str, value: ArrayLike, least: int = 0) -> int:
+    """One whole number."""
+    values = whole(name, value)
+    return int(single(name, require(name, values, values >= least, f"at least {least}")))
+
+
 def credibility(level: float) -> float:
     values = real("level", level)
     valid = (values > 0) & (values < 1)

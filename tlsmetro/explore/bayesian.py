@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import plot
-from ..inference.banded import bayes_mean_square_error, fine_rule
 from ..inference.bounds import van_trees
+from ..inference.core.banded import bayes_mean_square_error, fine_rule
 from ..inference.outcomes import outcomes
 from ..inference.posterior import posterior as infer
 from ..inference.priors import Gaussian, Jeffreys, Prior, Uniform, as_prior

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 
 from .. import plot
-from ..inference.drive import Drive, grid_search
+from ..inference.design.drive import Drive, grid_search
 from ..models.builtin import Rabi
 from .canvas import Explorer
 from .controls import choice, slider

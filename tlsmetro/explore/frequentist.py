@@ -7,10 +7,10 @@ import numpy as np
 
 from .. import _checks, plot
 from ..inference.bounds import cramer_rao
-from ..inference.mesh import first_edges, resolved_nodes
+from ..inference.core.mesh import first_edges, resolved_nodes
+from ..inference.core.record import Record, check_single_setting
 from ..inference.outcomes import Outcomes
 from ..inference.priors import Uniform
-from ..inference.record import Record, check_single_setting
 from ..models.builtin import Rabi
 from ..models.model import Model
 from ..plot.inference import inner_points

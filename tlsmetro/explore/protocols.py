@@ -7,9 +7,9 @@ import numpy as np
 
 from .. import plot
 from .._checks import Array
-from ..inference.adaptive import Adaptive
+from .._numerics import TINY
+from ..inference.design.adaptive import Adaptive
 from ..inference.priors import LogUniform, Uniform
-from ..inference.record import TINY
 from ..models.builtin import Rabi, Ramsey, Thermometer
 from ..models.model import Model
 from .canvas import Explorer

@@ -9,12 +9,12 @@ from .. import plot
 from ..inference import resolution
 from ..inference.accuracy import global_error, global_rms, rms_deviation, width
 from ..inference.bounds import van_trees
+from ..inference.core.summary import COSTS, ESTIMATORS
 from ..inference.coverage import confidence_interval
 from ..inference.coverage import coverage as exact_coverage
 from ..inference.outcomes import outcomes
 from ..inference.posterior import posterior
 from ..inference.priors import Jeffreys, LogUniform, Prior, Uniform, as_prior
-from ..inference.summary import COSTS, ESTIMATORS
 from ..models.builtin import Thermometer
 from ..models.model import Model
 from ..plot.thermometry import stripe

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .distribution import Prior, _Weighted
+from .core.distribution import Prior, _Weighted
+from .core.record import check_domain, check_model, pick
 from .priors import as_prior
-from .record import check_domain, check_model, pick
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
 _TOGETHER = 48  # settings that share one quadrature rule

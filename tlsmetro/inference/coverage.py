@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from ..models.model import Model
 from .accuracy import check_table
-from .banded import outcome_average
+from .core.banded import outcome_average
+from .core.record import check_counts, check_model, check_single_setting
 from .outcomes import Outcomes
-from .record import check_counts, check_model, check_single_setting
 from .resolution import limiting_probabilities, monotonic_support, threshold
 
 

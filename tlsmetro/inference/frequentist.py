@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .mesh import first_edges, resolved_nodes
-from .modes import maxima, search_grid
+from .core.mesh import first_edges, resolved_nodes
+from .core.modes import maxima, search_grid
+from .core.quadrature import integrate
+from .core.record import Record, check_model, pick, support_of
 from .priors import Uniform
-from .quadrature import integrate
-from .record import Record, check_model, pick, support_of
 
 
 def log_likelihood(model: Model, x: ArrayLike, counts: ArrayLike, shots: ArrayLike) -> Any:

@@ -8,16 +8,16 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from .._numerics import find_roots
 from ..models.model import Model
+from .core.distribution import Distribution, Prior
+from .core.mesh import first_edges, resolved_nodes
+from .core.modes import maxima, search_grid
+from .core.quadrature import integrate
+from .core.record import Record
+from .core.summary import Summary, check_estimator, matched_error
 from .display import describe, picture
-from .distribution import Distribution, Prior
-from .mesh import first_edges, resolved_nodes
-from .modes import maxima, search_grid
-from .panels import find_roots
 from .priors import as_prior
-from .quadrature import integrate
-from .record import Record
-from .summary import Summary, check_estimator, matched_error
 
 
 class Posterior(Distribution):

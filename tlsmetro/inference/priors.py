@@ -7,10 +7,10 @@ import numpy as np
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .distribution import Prior as Prior
-from .mesh import TooManyFringes, first_edges, natural_scale, resolved_nodes, turning_points
+from .core.distribution import Prior as Prior
+from .core.mesh import TooManyFringes, first_edges, natural_scale, resolved_nodes, turning_points
+from .core.record import Record, support_of
 from .opaque import OpaquePrior
-from .record import Record, support_of
 
 
 class Uniform(Prior):

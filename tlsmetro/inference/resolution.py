@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
+from .core.record import check_model, support_of
 from .frequentist import unambiguous
-from .record import check_model, support_of
 
 FAR = 1e150  # a limit at infinity is read off here, and one at zero at the reciprocal
 

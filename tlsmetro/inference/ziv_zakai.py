@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from .._numerics import TINY, chunks
 from ..models.model import Model
 from .bounds import beyond_reach, bloch_vectors, each_setting, resolving_nodes
-from .distribution import Prior
-from .panels import WEIGHTS
+from .core.distribution import Prior
+from .core.panels import WEIGHTS
+from .core.record import check_model, log_choose
 from .priors import as_prior
-from .record import TINY, check_model, chunks, log_choose
 
 TOLERANCE = 3e-5
 MAX_WIDTHS = 100_000  # the length of the path that p or the state follows, in standard deviations

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from .._numerics import TINY
 from ..inference.bounds import van_trees
+from ..inference.core.record import log_choose
 from ..inference.frequentist import log_likelihood, maximum_likelihood
 from ..inference.outcomes import Outcomes, outcomes
 from ..inference.posterior import Posterior
-from ..inference.record import TINY, log_choose
 from ..inference.ziv_zakai import ziv_zakai
 from ..models.model import Model
 from .style import COLOURS, GUIDE, STYLES

@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from scipy.stats import binom
 
 from ...inference.bounds import bayesian_information, van_trees
-from ...inference.drive import PAPER_BOUNDS, drive_cost, grid_search
+from ...inference.design.drive import PAPER_BOUNDS, drive_cost, grid_search
 from ...inference.frequentist import maximum_likelihood
 from ...inference.outcomes import outcomes
 from ...inference.posterior import posterior

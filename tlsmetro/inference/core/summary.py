@@ -6,9 +6,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .. import _checks
-from .._checks import Array
-from .panels import WEIGHTS, antiderivative, find_roots, polynomial
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import find_roots
+from .panels import WEIGHTS, antiderivative, polynomial
 from .quadrature import MARGINAL, Density, Rule, tail_decay
 from .record import Record
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._checks import Array
-from ..models.model import Model
-from .panels import EPS, WEIGHTS, Panels
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import EPS, chunks
+from ...models.model import Model
+from .panels import WEIGHTS, Panels
 from .quadrature import Rule, integrate
-from .record import Record, check_single_setting, chunks
+from .record import Record, check_single_setting
 from .summary import Summary
 
 

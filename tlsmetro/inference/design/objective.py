@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
-from .._checks import Array
-from ..models.model import Model
-from .panels import find_roots
-from .priors import Uniform, as_prior
-from .record import pick
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import find_roots
+from ...models.model import Model
+from ..core.record import pick
+from ..priors import Uniform, as_prior
 
 MAX_NODES = 10**5
 MAX_WORK = 10**9  # settings times nodes

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._checks import Array
-from ..models.model import Model
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import TINY, chunks
+from ...models.model import Model
 from .distribution import Prior
 from .panels import NODES
 from .quadrature import tail_decay
-from .record import TINY, Record, chunks, log_choose
+from .record import Record, log_choose
 
 MAX_WORK = 2e7  # shots times the number of times that p sweeps from 0 to 1
 _WIDTHS = 10.0  # standard deviations of the likelihood that one panel may span

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._checks import Array
-from ..models.model import Model
-from .bounds import plain
+from ... import _checks
+from ..._checks import Array
+from ...models.model import Model
+from ..bounds import plain
+from ..core.record import check_model
 from .objective import Objective, weighted
-from .record import check_model
 
 Bounds = Mapping[str, tuple[float, float]] | None
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Array
+from ..._checks import Array
+from ..._numerics import EPS, find_roots
 from .distribution import Prior
 from .mesh import turning_points
-from .panels import EPS, find_roots
 from .record import Record
 
 PLATEAU = 10  # level grid points in a row that make a flat top, and not just rounding

@@ -4,12 +4,12 @@ from typing import cast
 
 import numpy as np
 
-from .._checks import Array
-from .distribution import Prior
-from .mesh import first_edges
-from .panels import WEIGHTS, Panels
-from .posterior import Posterior
-from .record import Record
+from ..._checks import Array
+from ..core.distribution import Prior
+from ..core.mesh import first_edges
+from ..core.panels import WEIGHTS, Panels
+from ..core.record import Record
+from ..posterior import Posterior
 
 FRINGES = 1000  # settings with up to this many are searched over the whole support
 DROPPED = 1e-9  # the probability that each stage before the last may leave out

@@ -1,18 +1,14 @@
 """The binomial likelihood of counts taken at one or more settings of a model."""
 
-from collections.abc import Iterator
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._checks import Array
-from ..models.model import Model
-from .panels import EPS
-
-TINY = 1e-300  # probabilities are floored here, so that logarithms stay finite
-CHUNK = 200_000  # numbers handled at once: large enough for NumPy, small enough for the cache
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import EPS, TINY, chunks
+from ...models.model import Model
 
 
 def check_model(model: Model) -> Model:
@@ -68,12 +64,6 @@ def log_choose(shots: ArrayLike, counts: ArrayLike) -> Array:
 
     n, k = np.asarray(shots), np.asarray(counts)
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-
-
-def chunks(length: int, cost: int) -> Iterator[slice]:
-    """Slices of range(length), when each item takes `cost` numbers."""
-    step = max(CHUNK // max(cost, 1), 1)
-    return (slice(start, start + step) for start in range(0, max(length, 1), step))
 
 
 class _Silent:

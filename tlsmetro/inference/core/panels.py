@@ -1,15 +1,14 @@
-"""Gauss-Lobatto panels: integrate, interpolate and find roots, many at a time."""
+"""Gauss-Lobatto panels: integrate and interpolate, many at a time."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 from numpy.typing import NDArray
 
-from .._checks import Array
+from ..._checks import Array
+from ..._numerics import EPS
 
-EPS = float(np.finfo(float).eps)
 ORDER = 21
 RUNG = 4.0  # the widest geometric panel, in e-folds
 _STEEPEST = np.exp(1.02 * RUNG)
@@ -108,35 +107,3 @@ def antiderivative(values: Array) -> Array:
 
 def polynomial(coefficients: Array, s: Array) -> Array:
     return np.vecdot(coefficients, np.vander(2 * s - 1, ORDER + 1, increasing=True))
-
-
-def find_roots(
-    function: Callable[[Array, Any], Array], a: Array, b: Array, tolerance: float = EPS
-) -> Array:
-    """A root in each bracket [a, b], to `tolerance` of its width, by Chandrupatla's method.
-
-    ``function(x, which)`` evaluates the brackets numbered `which`. A bracket with no change of
-    sign gives its better end. SciPy's ``find_root`` does the same, too slowly for a slider.
-    """
-    which: Any = np.arange(a.size)
-    fa, fb = function(a, which), function(b, which)
-    roots = np.where(abs(fa) < abs(fb), a, b)
-    going = np.sign(fa) * np.sign(fb) < 0
-    step, floor = np.full(a.size, 0.5), tolerance * abs(b - a)
-    while going.any():
-        a, b, fa, fb, step, floor, which = (v[going] for v in (a, b, fa, fb, step, floor, which))
-        x = a + step * (b - a)
-        fx = function(x, which)
-        same = np.sign(fx) == np.sign(fa)
-        c, fc = np.where(same, a, b), np.where(same, fa, fb)
-        a, fa, b, fb = x, fx, np.where(same, b, a), np.where(same, fb, fa)
-        roots[which] = np.where(abs(fa) < abs(fb), a, b)
-        with np.errstate(all="ignore"):
-            least = (EPS * abs(a) + floor) / abs(b - a)
-            xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
-            quadratic = fa / (fb - fa) * fc / (fb - fc)
-            quadratic += (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)
-            safe = (phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi)
-            step = np.minimum(np.maximum(np.where(safe, quadratic, 0.5), least), 1 - least)
-        going = (least < 0.5) & (fa != 0)
-    return roots

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._checks import Array
-from ..models.model import Model
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import TINY
+from ...models.model import Model
+from ..core.record import Record, check_counts, check_model, pick
+from ..posterior import Posterior
+from ..priors import as_prior
 from .policy import Nodes
-from .posterior import Posterior
-from .priors import as_prior
-from .record import TINY, Record, check_counts, check_model, pick
 from .staged import staged_posterior
 
 MAX_CANDIDATES = 100_000

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from .._checks import Array
-from .panels import ORDER, RUNG, Panels, e_folds, enumerate_parts, find_roots, roughness
-from .record import Record, check_domain, chunks
+from ..._checks import Array
+from ..._numerics import chunks, find_roots
+from .panels import ORDER, RUNG, Panels, e_folds, enumerate_parts, roughness
+from .record import Record, check_domain
 
 MAX_PANELS = 300_000
 MAX_EVALUATIONS = 10**9  # nodes times settings, in one round of refinement

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Array
-from .panels import WEIGHTS
-from .posterior import Posterior
-from .record import TINY, Record, chunks
+from ..._checks import Array
+from ..._numerics import TINY, chunks
+from ..core.panels import WEIGHTS
+from ..core.record import Record
+from ..posterior import Posterior
 
 CAUTION = 0.5  # the likelihood is raised to this power, so that faint rivals still count
 DISTANCE = 1.0  # the extra cost of confusing two values a typical distance apart

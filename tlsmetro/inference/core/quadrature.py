@@ -9,10 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
-from .._checks import Array
+from ..._checks import Array
+from ..._numerics import EPS, TINY, chunks
 from .mesh import by_panel, check_size, first_edges, look_ahead
-from .panels import EPS, ORDER, WEIGHTS, Panels, roughness
-from .record import TINY, Record, chunks
+from .panels import ORDER, WEIGHTS, Panels, roughness
+from .record import Record
 
 TOLERANCE = 3e-11  # a panel's error, as a share of the total
 NEGLIGIBLE = 1e-16  # a panel's greatest possible share, below which it is dropped

@@ -1,0 +1,1 @@
+"""The quadrature behind every posterior, table and bound."""

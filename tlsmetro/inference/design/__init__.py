@@ -1,0 +1,1 @@
+"""Choosing the settings: once and for all, or shot by shot."""
