@@ -114,6 +114,7 @@ def test_quantities_obey_their_definitions(model):
     x, h = np.linspace(0.3, 9, 30), 1e-6
     (p, rest), rho, L = model.probabilities(x), model.state(x), model.sld(x)
     assert_allclose(p + rest, 1, 1e-14)
+    assert_allclose((np.eye(2) + np.tensordot(model.bloch(x), [X, Y, Z], 1)) / 2, rho, atol=1e-15)
     slope = (model.probability(x + h) - model.probability(x - h)) / (2 * h)
     assert_allclose(model.slope(x), slope, atol=1e-8)
     assert_allclose(model.cfi(x), model.slope(x) ** 2 / (p * rest), 1e-12)

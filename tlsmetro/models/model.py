@@ -210,6 +210,11 @@ class Model:
         """The density matrix rho, of shape (..., 2, 2) and ordered (excited, ground)."""
         return self._matrix("state", x)
 
+    def bloch(self, x: ArrayLike) -> Any:
+        """The Bloch vector r, of shape (..., 3), with rho = (1 + r . sigma)/2."""
+        excited, ground, real, imaginary = self._evaluate("state", x)
+        return np.stack([2 * real, -2 * imaginary, excited - ground], axis=-1)
+
     def sld(self, x: ArrayLike) -> Any:
         """The symmetric logarithmic derivative L, with rho' = (L rho + rho L)/2.
 
