@@ -12,7 +12,7 @@ from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
 import tlsmetro as tm
-from tlsmetro.symbolic._proof import vanishes
+from tlsmetro.symbolic.algebra import vanishes
 
 pytestmark = pytest.mark.filterwarnings("error")
 X, Y, Z = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])

@@ -9,7 +9,8 @@ import sympy as sp
 from sympy import Abs, I, Piecewise, Rational, cos, exp, log, oo, pi, sin, sqrt
 
 import tlsmetro as tm
-from tlsmetro.symbolic import _proof, verification
+from tlsmetro.symbolic import algebra
+from tlsmetro.symbolic.verification import decision
 
 x, y, v = sp.symbols("x y v", real=True)
 z, w = sp.symbols("z w")
@@ -143,7 +144,7 @@ def mutants(e):
 
 @pytest.mark.parametrize(("claim", "reference", "domain"), IDENTITIES)
 def test_no_mutant_passes(claim, reference, domain, monkeypatch):
-    monkeypatch.setattr(verification._Case, "diagnose", lambda *_: None)
+    monkeypatch.setattr(decision._Case, "diagnose", lambda *_: None)
     symbols = sorted(reference.free_symbols, key=str)
     points = [dict(zip(symbols, p, strict=False)) for p in POINTS]
     tried = 0
@@ -153,7 +154,7 @@ def test_no_mutant_passes(claim, reference, domain, monkeypatch):
             continue
         tried += 1
         assert tm.verify(claim, mutant, domain).status == "false", mutant
-        assert not _proof.vanishes(claim - mutant), mutant  # The algebra alone is not fooled.
+        assert not algebra.vanishes(claim - mutant), mutant  # The algebra alone is not fooled.
     assert tried >= 5
 
 
@@ -162,9 +163,9 @@ POINTS = [(Rational(2, 7), Rational(5, 3)), (Rational(9, 11), Rational(1, 13))]
 
 @pytest.mark.parametrize(("claim", "reference", "domain"), FALSEHOODS[:7])
 def test_the_algebra_alone_respects_branch_cuts(claim, reference, domain):
-    spans = {s: verification.span(s, (domain or {}).get(s)) for s in claim.free_symbols}
-    assert not _proof.vanishes(claim - reference)
-    assert not _proof.vanishes(_proof.on_domain(claim - reference, spans))
+    spans = {s: decision.span(s, (domain or {}).get(s)) for s in claim.free_symbols}
+    assert not algebra.vanishes(claim - reference)
+    assert not algebra.vanishes(algebra.on_domain(claim - reference, spans))
 
 
 @pytest.mark.parametrize(
@@ -193,10 +194,10 @@ def test_a_diagnosis_must_hold_everywhere():
 def test_time_spent_waiting_for_a_busy_machine_is_not_counted(monkeypatch):
     def delayed(difference):
         time.sleep(0.6)
-        return _proof.vanishes(difference)
+        return algebra.vanishes(difference)
 
-    monkeypatch.setattr(verification, "vanishes", delayed)
-    monkeypatch.setattr(verification, "SECONDS", 0.5)
+    monkeypatch.setattr(decision, "vanishes", delayed)
+    monkeypatch.setattr(decision, "SECONDS", 0.5)
     assert tm.verify(ONE, 1).status == "proved"
 
 
@@ -210,8 +211,8 @@ def test_endless_work_is_stopped_and_leaves_no_thread(monkeypatch):
         while True:
             pass
 
-    monkeypatch.setattr(verification, "vanishes", endless)
-    monkeypatch.setattr(verification, "SECONDS", 0.3)
+    monkeypatch.setattr(decision, "vanishes", endless)
+    monkeypatch.setattr(decision, "SECONDS", 0.3)
     assert tm.verify(ONE, 1).status == "undecided"
     assert not [thread for thread in threading.enumerate() if thread.name == "tlsmetro.verify"]
 

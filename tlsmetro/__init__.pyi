@@ -42,5 +42,5 @@ from .models.builtin import Thermometer as Thermometer
 from .models.inversion import main_lobe_estimates as main_lobe_estimates
 from .models.model import Model as Model
 from .models.multiparameter import fisher_matrix as fisher_matrix
-from .symbolic.verdict import Verdict as Verdict
-from .symbolic.verification import verify as verify
+from .symbolic.verification.decision import verify as verify
+from .symbolic.verification.verdict import Verdict as Verdict

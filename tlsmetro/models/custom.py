@@ -10,8 +10,8 @@ from sympy.core.function import AppliedUndef
 
 from .. import _checks
 from ..symbolic import rotating_frame
-from ..symbolic._input import distinct, expression, matrix, variable
-from ..symbolic._proof import vanishes
+from ..symbolic.algebra import vanishes
+from ..symbolic.inputs import distinct, expression, matrix, variable
 from .declaration import Declaration
 from .hermitian import adjoint, determinant, parts, real_and_imaginary
 from .landmarks import Landmarks

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from ..symbolic._proof import conjugate, vanishes
+from ..symbolic.algebra import conjugate, vanishes
 
 
 def _with_real_leaves(operation: Callable[[sp.Expr], Any], expr: sp.Expr) -> Any:

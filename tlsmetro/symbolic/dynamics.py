@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 from . import notation as s
-from ._input import expression, matrix, variable
+from .inputs import expression, matrix, variable
 
 
 def rabi_hamiltonian() -> sp.Matrix:

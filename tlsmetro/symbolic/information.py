@@ -5,8 +5,8 @@ from typing import Any
 import sympy as sp
 
 from . import notation as s
-from ._input import exact, expression, matrix, variable
-from ._proof import conjugate, vanishes
+from .algebra import conjugate, vanishes
+from .inputs import exact, expression, matrix, variable
 
 
 def density_matrix(state: Any) -> sp.Matrix:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...symbolic.verdict import Verdict
+from ...symbolic.verification.verdict import Verdict
 
 # An identity goes to `verify`. Any other check says whether the statement held, and its numbers.
 Finding = tuple[bool | np.bool, str]

@@ -9,8 +9,8 @@ from sympy import I, cos, exp, log, pi, sin, sqrt
 
 from ... import symbolic as ours
 from ...symbolic import D, N, b, b0, k, omega, omega0, p, q, t, theta, x
-from ...symbolic.verdict import Verdict
-from ...symbolic.verification import verify
+from ...symbolic.verification.decision import verify
+from ...symbolic.verification.verdict import Verdict
 from .entry import LESSONS, Ledger
 
 ledger = Ledger("Rabi")

@@ -20,8 +20,8 @@ from ...inference.posterior import posterior
 from ...inference.priors import Jeffreys, LogUniform, Uniform
 from ...models.builtin import Thermometer
 from ...symbolic import E, N, T, g, p
-from ...symbolic.verdict import Verdict
-from ...symbolic.verification import verify
+from ...symbolic.verification.decision import verify
+from ...symbolic.verification.verdict import Verdict
 from .entry import Finding, Ledger
 
 ledger = Ledger("thermometry")

@@ -6,7 +6,7 @@ from typing import Literal
 
 import sympy as sp
 
-from ._input import larger_than
+from ..inputs import larger_than
 
 LONGEST = 160  # Characters of LaTeX; a longer formula is left out of the display.
 

@@ -9,11 +9,11 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from ._deadline import attempt
-from ._evaluation import Comparison, Evaluation, Point
-from ._input import distinct, exact, expression, is_matrix, is_rounded, larger_than, matrix
-from ._proof import conjugate, on_domain, vanishes
-from ._sampling import Sampler, span
+from ..algebra import conjugate, on_domain, vanishes
+from ..inputs import distinct, exact, expression, is_matrix, is_rounded, larger_than, matrix
+from .deadline import attempt
+from .evaluation import Comparison, Evaluation, Point
+from .sampling import Sampler, span
 from .verdict import Verdict, rounded
 
 Outcomes = dict[str, list[Point]]

@@ -11,9 +11,9 @@ import mpmath
 import sympy as sp
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from ._evaluation import Evaluation, Point
-from ._input import exact, expression
-from ._proof import on_domain
+from ..algebra import on_domain
+from ..inputs import exact, expression
+from .evaluation import Evaluation, Point
 
 PLAIN = sp.S((2, 3, -2, sp.S.Half, 5, -sp.S.Half, 7, sp.S(3) / 4, sp.S(1) / 3, -3, sp.S(1) / 5))
 DECADES = (-100, -30, -12, -6, -3, -1, 1, 2, 3, 6, 12, 30, 100)

@@ -1,0 +1,1 @@
+"""The parts of `tm.verify`. Start with decision.py, which calls the others in turn."""
