@@ -53,6 +53,54 @@ def test_text_files(text, tmp_path):
     assert_sample(tm.read_counts("ramsey", tmp_path / "data.csv"))
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman", "utf-16", "utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("title", ["", "Å 20 °C\r\n"])
+def test_encodings_that_spreadsheets_save(encoding, title):
+    text = "Delay (µs)\tcounts\tshots\r\n0\t10\t100\r\n0.5\t500\t1000\r\n1.25\t1024\t1024\r\n"
+    assert_sample(tm.read_counts("ramsey", (title + text).encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ("gap (ns)", {}),
+        ("T_ramsey_len (ns)", {"index": [1, 2, 3], "pi pulse (ns)": 40}),
+        ("gap_ns", {"time": ["9:00", "9:01", "9:02"], "timestamp (s)": [0, 60, 120]}),
+        ("time (ns)", {"pulse length (ns)": 40, "clock (s)": [0, 60, 120]}),
+        ("wait (ns)", {"time (s)": [0, 60, 120], "sequence (ns)": [80, 580, 1330]}),
+    ],
+)
+def test_the_delay_is_found_when_the_choice_is_plain(name, others):
+    table = others | {name: COLUMNS["delay_ns"], "counts": COUNTS, "shots": SHOTS}
+    assert_sample(tm.read_counts("ramsey", table))
+    assert_sample(tm.read_counts("ramsey", f"Ramsey\n{pd.DataFrame(table).to_csv()}".encode()))
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second"),
+    [
+        ("ramsey", "time (s)", "T_ramsey_len (ns)"),
+        ("ramsey", "gap (ns)", "time (s)"),
+        ("ramsey", "time (s)", "t (ns)"),
+        ("ramsey", "time (s)", "delay (10 ns)"),
+        ("ramsey", "time (s)", "wait"),
+        ("ramsey", "gap (ns)", "length (us)"),
+        ("rabi", "frequency (MHz)", "tone (GHz)"),
+        ("thermal", "frequency (GHz)", "f_ge (GHz)"),
+    ],
+)
+def test_rival_columns_are_both_named(kind, first, second):
+    with pytest.raises(ValueError, match="name the right one like") as error:
+        tm.read_counts(kind, {first: [1, 2], second: [3, 4], "counts": 1, "shots": 9})
+    assert f"{first!r} and {second!r}" in str(error.value)
+
+
+def test_an_unfamiliar_frequency_is_a_drive_if_swept_but_never_a_qubit():
+    table = {"tone (GHz)": [4, 5], "counts": 1, "shots": 9}
+    assert tm.read_counts("rabi", table).settings.tolist() == [4e9, 5e9]
+    assert tm.read_counts("thermal", table).settings is None
+
+
 def test_frames_arrays_and_workbooks():
     frame = pd.DataFrame(COLUMNS)
     for source in COLUMNS, frame, frame.set_index("delay_ns"), frame.to_records(index=False):
@@ -116,7 +164,12 @@ def test_a_bad_row_is_named(row, message):
         ("ramsey", b"delay_ns,counts\n1,50", "no 'shots' column"),
         ("thermal", b"run,counts,shots\na,1,9\nb,2,9\nTotal,3,18", "row 4 looks like a summary"),
         ("thermal", b'counts,shots,note\n1,9,"open\n2,9,\n3,9,', "row 2 .* quote"),
-        ("ramsey", "Delay (µs),counts,shots".encode("cp1252"), "save it as 'CSV UTF-8'"),
+        ("ramsey", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0\x81", "save it as CSV or .xlsx"),
+        ("ramsey", b"Delay (?s),counts,shots\n1,1,2", "needs the delay"),
+        ("ramsey", b"elapsed (s),gap,counts,shots\n1,1,1,2", "needs the delay"),
+        ("ramsey", b"timestamp_ns,gap,counts,shots\n1,1,1,2", "needs the delay"),
+        ("ramsey", b"gap (x10 ns),counts,shots\n1,1,2", "needs the delay"),
+        ("rabi", b"omega (GHz),counts,shots\n1,1,2", "needs the drive frequency"),
         ("ramsey", b"PK\x03\x04broken", "not a readable .xlsx"),
         ("ramsey", b"", "empty"),
         ("ramsey", b"delay_ns,counts,shots", "no rows"),

@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._checks import Array
+from ..laboratory.columns import KINDS
 from ..laboratory.likelihood import deviances
-from ..laboratory.reading import KINDS, Counts
+from ..laboratory.reading import Counts
 from ..laboratory.result import Fit
 from ..laboratory.units import prefixed
 from .style import COLOURS, ceiling, legend, subplots
@@ -19,7 +20,7 @@ MAX_POINTS = 400  # more are merged with their neighbours
 def _points(result: Fit) -> tuple[Array, Counts, Array, str, float]:
     """Where to draw the data, their counts, their fitted probabilities, the axis label and unit."""
     data = result.data
-    quantity, base, _ = KINDS[data.kind]
+    quantity, base, *_ = KINDS[data.kind]
     settings = np.asarray(data.settings)
     unit, size = prefixed(settings, base)
     x, label = settings / size, f"{quantity} ({unit})"
