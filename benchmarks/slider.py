@@ -19,8 +19,8 @@ import lab
 
 COMMON = """
 import ipywidgets, matplotlib.pyplot as plt, numpy as np, tlsmetro as tm
-from tlsmetro.explore.canvas import Explorer
 from tlsmetro.explore.controls import slider
+from tlsmetro.explore.explorer import Explorer
 
 x, control = np.linspace(-10, 10, 400), slider("drive strength", 1, 0.5, 3, 0.05)
 
@@ -35,17 +35,21 @@ def setup(axes):
 def draw(axes, b0):
     for ax, y, label in zip([axes[0], axes[1], axes[1]], curves(b0), ["p", "CFI", "QFI"]):
         ax.plot(x, y, label=label)
-    for ax in axes:
-        tm.plot.legend(ax)
 
 def fresh(b0):
     figure, axes = plt.subplots(1, 2, figsize=(8, 3.3), layout="constrained")
     setup(axes)
     draw(axes, b0)
+    for ax in axes:
+        tm.plot.legend(ax)
     return figure, axes
 """
 METHODS = {
-    "tlsmetro": 'Explorer(draw, {"b0": control}, alt="Curves.", panels=(1, 2), setup=setup)',
+    "tlsmetro": """
+figure, axes = tm.plot.subplots(1, 2)
+setup(axes)
+Explorer(figure, lambda b0: draw(axes, b0), {"b0": control}, "Curves.")
+""",
     "ipympl": """
 %matplotlib widget
 with plt.ioff():

@@ -184,7 +184,7 @@ def api_pages():
     yield (
         "Writing explorers",
         [
-            ".. autoclass:: tlsmetro.explore.canvas.Explorer\n   :members:\n",
+            ".. autoclass:: tlsmetro.explore.explorer.Explorer\n   :members:\n",
             f".. automodule:: {controls.__name__}\n   :members:\n",
         ],
     )

@@ -9,15 +9,18 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.artist import Artist
+from matplotlib.axis import Tick, YTick
 
 import tlsmetro as tm
 from tlsmetro.course import server
 from tlsmetro.explore import controls
-from tlsmetro.explore.canvas import Explorer
+from tlsmetro.explore.explorer import Explorer
 
 
-def explorer_of(draw, start=1, **options):
-    return Explorer(draw, {"n": controls.integer("n", start, 0, 9)}, alt="A test.", **options)
+def explorer_of(draw, start=1, setup=lambda ax: None):
+    figure, ax = tm.plot.subplots()
+    setup(ax)
+    return Explorer(figure, lambda n: draw(ax, n), {"n": controls.integer("n", start, 0, 9)}, "A.")
 
 
 def fixed(ax):
@@ -35,8 +38,12 @@ def fixed(ax):
         lambda ax, n: ax.set_xticks([0, 1], ["a", "b" * n]),
         lambda ax, n: (ax.set_ylim(1, 9), ax.set_yscale("log" if n == 2 else "linear")),
         lambda ax, n: ax.lines[0].set_ydata([0, 1 / n]),
-        lambda ax, n: (ax.plot([0, 1], label=f"curve {n}"), tm.plot.legend(ax)),
-        lambda ax, n: (ax.plot([0, 1], linewidth=n, label="curve"), tm.plot.legend(ax)),
+        lambda ax, n: ax.plot([0, 1], label=f"curve {n}"),
+        lambda ax, n: ax.plot([0, 1], linewidth=n, label="curve"),
+        lambda ax, n: ax.plot([0, 1], label="curve" if n == 1 else None),
+        lambda ax, n: ax.set_aspect(n),
+        lambda ax, n: ax.figure.set_size_inches(4 + n, 3),
+        lambda ax, n: ax.figure.suptitle(f"title {n}"),
         lambda ax, n: (ax.autoscale(), ax.plot([0, 1], [0, 10 / n])),
         lambda ax, n: ax.bar([0.5], [1 / n]),
     ],
@@ -56,7 +63,6 @@ def test_a_frame_does_not_depend_on_the_way_there(change):
 def test_moves_redraw_no_background_and_leave_nothing_behind():
     def draw(ax, n):
         ax.errorbar([0.5], [n / 9], [0.1], label="point")
-        tm.plot.legend(ax)
 
     def artists():
         gc.collect()
@@ -72,6 +78,16 @@ def test_moves_redraw_no_background_and_leave_nothing_behind():
     assert not redraws
 
 
+def test_a_new_limit_renders_only_its_own_axis(monkeypatch):
+    explorer, drawn = explorer_of(lambda ax, n: ax.set_ylim(0, n) and None, setup=fixed), []
+    monkeypatch.setattr(Tick, "draw", lambda tick, renderer: drawn.append(type(tick)))
+    explorer.controls["n"].value = 2
+    assert set(drawn) == {YTick}
+    drawn.clear()
+    explorer.reset()
+    assert not drawn
+
+
 def test_a_position_without_a_picture_is_explained_as_text():
     def draw(ax, n):
         ax.plot([0, 1])
@@ -83,7 +99,7 @@ def test_a_position_without_a_picture_is_explained_as_text():
     assert explorer.readout == {"<i>": "∞"}
     explorer.controls["n"].value = 0
     assert explorer.problem == "<b>n</b> is zero"
-    assert not explorer.axes.lines
+    assert not explorer.axes[0].lines
     assert "&lt;b&gt;n" in explorer.widget.children[-1].value
     explorer.reset()
     assert explorer.problem is None
@@ -92,9 +108,8 @@ def test_a_position_without_a_picture_is_explained_as_text():
 
 @pytest.mark.parametrize("model", [tm.Rabi(omega=-3e9), tm.Ramsey(), tm.Thermometer(gap=1e-7)])
 def test_any_model_gets_sliders_that_start_at_its_setting(model):
-    explorer = Explorer(
-        lambda ax, model: {"p": model.probability(1.0)}, {}, alt="Nothing.", model=model
-    )
+    figure, _ = tm.plot.subplots()
+    explorer = Explorer(figure, lambda model: {"p": model.probability(1.0)}, {}, "A.", model=model)
     assert {name: c.value for name, c in explorer.controls.items()} == dict(model.controls)
     assert explorer.readout["p"] == f"{model.probability(1.0):.4g}"
 
@@ -160,7 +175,7 @@ def test_the_hunt_keeps_to_its_budget_and_its_clicks_follow_the_truth():
     hunt.controls["shots"].value = 50
     for _ in range(6):
         hunt.controls["fire"].click()
-    (points,) = (line for line in hunt.axes.lines if line.get_label() == "clicks per shot")
+    (points,) = (line for line in hunt.axes[0].lines if line.get_label() == "clicks per shot")
     assert hunt.readout["shots left"] == "0" and len(points.get_ydata()) == 1
     assert np.mean(points.get_ydata()) == pytest.approx(np.sin(1) ** 2, abs=0.1)  # three sigma
     hunt.controls["new"].click()

@@ -79,21 +79,23 @@ def test_the_risk_explorer_stays_close_to_the_full_computation(omega):
     explorer, model = tm.explore.risk(), RABI.replace(omega=omega)
     explorer.controls["omega"].value = omega
     prior = tm.Gaussian(10.05, 1.99, support=(0.1, 20))
-    shots, exact = curve(explorer.axes, "exact risk")
+    shots, exact = curve(explorer.axes[0], "exact risk")
     assert_allclose(exact * prior.var(), [tm.outcomes(model, prior, n).risk("mean") for n in shots])
-    ratio = curve(explorer.axes, "Ziv–Zakai")[1] * prior.var() / tm.ziv_zakai(model, prior, shots)
+    ratio = (
+        curve(explorer.axes[0], "Ziv–Zakai")[1] * prior.var() / tm.ziv_zakai(model, prior, shots)
+    )
     assert (ratio > 0.99).all() and (ratio < 1).all()
 
 
 def test_the_risk_explorer_says_which_bounds_it_draws():
     explorer = tm.explore.risk()
-    assert not explorer.controls["quantum"].value and not explorer.axes.texts[0].get_text()
-    classical = curve(explorer.axes, "Ziv–Zakai")[1]
+    assert not explorer.controls["quantum"].value and not explorer.axes[0].texts[0].get_text()
+    classical = curve(explorer.axes[0], "Ziv–Zakai")[1]
     explorer.controls["quantum"].value = True
-    assert (curve(explorer.axes, "Ziv–Zakai")[1] < classical).all()
+    assert (curve(explorer.axes[0], "Ziv–Zakai")[1] < classical).all()
     explorer.controls["prior"].value = "uniform"
-    assert np.isnan(curve(explorer.axes, "van Trees")[1]).all()
-    assert explorer.axes.texts[0].get_text() == "Quantum bounds. No van Trees bound."
+    assert np.isnan(curve(explorer.axes[0], "van Trees")[1]).all()
+    assert explorer.axes[0].texts[0].get_text() == "Quantum bounds. No van Trees bound."
     assert list(explorer.readout) == ["exact risk", "quantum Ziv–Zakai", "note"]
 
 

@@ -1,6 +1,5 @@
 """Explorers of the posterior and of the Bayes risk."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -14,28 +13,30 @@ from ..inference.posterior import posterior as infer
 from ..inference.priors import Gaussian, Jeffreys, Prior, Uniform, as_prior
 from ..inference.ziv_zakai import Pairs
 from ..models.model import Model
-from .canvas import Explorer
 from .controls import button, choice, log_integer, toggle
-from .frequentist import Support, listed, problem, truth_slider
+from .explorer import Explorer, Readout, number
+from .problems import Support, finite_support, listed, problem, truth_slider
 
 _MOST_SHOTS = 100_000
 _RISK_SHOTS = np.array([1, 3, 10, 30, 100])
 
 
-def _problem(model: Any, prior: Any, support: Any, usual: Support) -> tuple[Any, ...]:
-    """As `problem`, with the priors on offer: the one given, or three on the support."""
-    priors: dict[str, Callable[[Model], Prior]]
+def _problem(model: Model | None, prior: Any, support: Support | None) -> tuple[Any, ...]:
+    """As `problem`, with the priors on offer: the one given, or three on the support.
+
+    Each prior is a function of the model, since Jeffreys' follows the sliders.
+    """
     if prior is not None:
         prior = as_prior(prior)
-        if support is None:
-            support = np.where(
-                np.isinf(prior.support), prior.quantile([1e-3, 0.999]), prior.support
-            )
-        return *problem(model, support, usual), {"as given": lambda _: prior}
-    model, (low, high), sliders = problem(model, support, usual)
+        support = finite_support(prior) if support is None else support
+        return *problem(model, support), {"as given": lambda _: prior}
+    model, (low, high), sliders = problem(model, support)
     flat, bell = Uniform(low, high), Gaussian((low + high) / 2, (high - low) / 10, (low, high))
-    priors = {"uniform": lambda _: flat, "Gaussian": lambda _: bell}
-    priors["Jeffreys"] = lambda model: Jeffreys(model, (low, high))
+    priors = {
+        "uniform": lambda _: flat,
+        "Gaussian": lambda _: bell,
+        "Jeffreys": lambda model: Jeffreys(model, (low, high)),
+    }
     return model, (low, high), sliders, priors
 
 
@@ -46,45 +47,40 @@ def posterior(
 
     Give a `prior`, or a `support` on which to choose a uniform, Gaussian or Jeffreys one.
     """
-    model, (low, high), sliders, priors = _problem(model, prior, support, (0.1, 20))
+    model, (low, high), sliders, priors = _problem(model, prior, support)
     z = np.linspace(-5, 5, 201)
 
     @lru_cache(maxsize=1)
     def stream(run: int) -> Any:
         return np.random.default_rng(run).random(_MOST_SHOTS)  # more shots extend the same run
 
-    def setup(axes: Any) -> None:
-        axes[0].set_ylim(0, 1.05)
-        axes[1].set(xlim=(-5, 5), ylim=(0, 0.6), ylabel="probability density")
-        axes[1].set_xlabel("distance from the truth, in units of 1/√(NF)")
+    figure, (left, right) = plot.subplots(1, 2)
+    left.set_ylim(0, 1.05)
+    right.set(xlim=(-5, 5), ylim=(0, 0.6), ylabel="probability density")
+    right.set_xlabel("distance from the truth, in units of 1/√(NF)")
 
-    def draw(axes: Any, model: Model, prior: str, truth: float, shots: int, run: int) -> Any:
+    def draw(model: Model, prior: str, truth: float, shots: int, run: int) -> Readout:
         p, slope, information = model.probability(truth), model.slope(truth), model.cfi(truth)
         counts = int((stream(run)[:shots] < p).sum())
         post = infer(model, priors[prior](model), counts, shots)
-        plot.posterior(axes[0], post, (low, high), prior=True, scaled=True)
-        axes[0].axvline(truth, label="truth", color=plot.COLOURS[1], linestyle=":")
+        plot.posterior(left, post, (low, high), prior=True, scaled=True)
+        left.axvline(truth, label="truth", color=plot.COLOURS[1], linestyle=":")
         note = "The shots are simulated."
+        unit = (shots * information) ** -0.5 if shots * information else np.inf
         if shots * information * slope**2 > 0:
-            unit = (shots * information) ** -0.5
-            bell = (
-                np.exp(-((z - (counts / shots - p) / slope / unit) ** 2) / 2) / (2 * np.pi) ** 0.5
-            )
-            axes[1].plot(z, unit * post.pdf(truth + unit * z).clip(max=1 / unit), label="posterior")
-            axes[1].plot(z, bell, label="Gaussian limit", **plot.STYLES[2])
+            centre = (counts / shots - p) / slope / unit
+            bell = np.exp(-((z - centre) ** 2) / 2) / np.sqrt(2 * np.pi)
+            right.plot(z, unit * post.pdf(truth + unit * z).clip(max=1 / unit), label="posterior")
+            right.plot(z, bell, label="Gaussian limit", **plot.STYLES[2])
         elif shots:
             note += " They carry no information at the truth, so there is no Gaussian limit."
         else:
             note = "With no shots the posterior is the prior. Add some to fill the right panel."
-        for ax in axes:
-            plot.legend(ax)
         return {
             "clicks": f"{counts} of {shots}",
             "posterior mean": listed([post.mean()], (high - low) / 10),
-            "posterior s.d.": float(f"{post.std():.3g}"),
-            "1/√(NF)": float(f"{(shots * information) ** -0.5:.3g}")
-            if shots * information
-            else np.inf,
+            "posterior s.d.": number(post.std(), 3),
+            "1/√(NF)": number(unit, 3),
             "note": note,
         }
 
@@ -98,8 +94,7 @@ def posterior(
         "Left: the prior and the posterior after a few simulated shots, with the true value. "
         "Right: the posterior near the truth, beside the Gaussian that it should approach."
     )
-    options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
-    return Explorer(draw, controls, panels=(1, 2), **options)
+    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)
 
 
 def _exact_risks(model: Model, prior: Prior) -> list[float]:
@@ -116,20 +111,20 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
     Give a `prior`, or a `support` on which to choose a Gaussian or a uniform one. To keep up with
     the sliders, the Ziv-Zakai bound takes one coarse pass, and is rounded down by 0.5%.
     """
-    model, _, sliders, priors = _problem(model, prior, support, (0.1, 20))
+    model, _, sliders, priors = _problem(model, prior, support)
     names = sorted(set(priors) - {"Jeffreys"})
     if priors[names[0]](model).var() == np.inf:
         raise ValueError("the risk is infinite, as the prior's variance is; use a finite support")
 
-    def setup(ax: Any) -> None:
-        ax.set(xscale="log", yscale="log", xlim=(1, _RISK_SHOTS[-1]), ylim=(0.003, 1.2))
+    figure, ax = plot.subplots(size=(7, 3.6))
+    ax.set(xscale="log", yscale="log", xlim=(1, _RISK_SHOTS[-1]), ylim=(0.003, 1.2))
 
     @lru_cache(maxsize=1)
     def exact(prior: str, /, **controls: float) -> list[float]:
         setting = model.replace(**controls)
         return _exact_risks(setting, priors[prior](setting))
 
-    def draw(ax: Any, model: Model, prior: str, quantum: bool = False) -> dict[str, Any]:
+    def draw(model: Model, prior: str, quantum: bool = False) -> Readout:
         belief, kind = priors[prior](model), "quantum " * quantum
         pairs, note = Pairs(model, belief, quantum), ""
         risks = exact(prior, **model.controls)
@@ -144,7 +139,6 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
         shares = {label: np.divide(values, belief.var()) for label, values in curves.items()}
         plot.risk_curves(ax, _RISK_SHOTS, shares)
         ax.set_ylabel("mean-square error / prior variance")
-        plot.legend(ax)
         caption = "Quantum bounds. " * quantum + "No van Trees bound." * bool(note)
         ax.text(0.02, 0.04, caption, transform=ax.transAxes)
         readout = {"exact risk": f"{risks[-1]:.2g}"}
@@ -157,8 +151,7 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
     alt = (
         "The Bayesian mean-square error falls with the shots, and its lower bounds run beneath it."
     )
-    options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
-    explorer = Explorer(draw, controls, size=(7, 3.6), **options)
+    explorer = Explorer(figure, draw, controls, alt, model=model, sliders=sliders)
     if model.has_state:  # compile the state and the QFI now, so that the first tick does not wait
         controls["quantum"].value = True
         explorer.reset()

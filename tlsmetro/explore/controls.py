@@ -8,10 +8,13 @@ import ipywidgets as widgets
 import numpy as np
 import traitlets
 
+from ..inference.core.record import check_single_setting
+from ..models.model import Model
 from ..plot.style import ceiling
 
 
-def _labelled(label: str) -> dict[str, Any]:
+def labelled(label: str) -> dict[str, Any]:
+    """The keywords that give a widget its label and the common width."""
     layout = {"width": "380px", "max_width": "98%"}
     return {"description": label, "style": {"description_width": "135px"}, "layout": layout}
 
@@ -28,7 +31,7 @@ def slider(label: str, value: float, low: float, high: float, step: float | None
     shown = f".{decimals}f" if decimals < 6 and high - low < 1e6 else ".4g"
     step = _through(value - low, step)
     return widgets.FloatSlider(
-        value, min=low, max=high, step=step, readout_format=shown, **_labelled(label)
+        value, min=low, max=high, step=step, readout_format=shown, **labelled(label)
     )
 
 
@@ -36,20 +39,23 @@ def log_slider(label: str, value: float, low: float, high: float) -> Any:
     """A positive number, in twenty steps to a decade."""
     ends = {"min": math.log10(low), "max": math.log10(high)}
     step = _through(math.log10(value / low), 0.05)
-    return widgets.FloatLogSlider(
-        value, step=step, readout_format=".3g", **ends, **_labelled(label)
-    )
+    return widgets.FloatLogSlider(value, step=step, readout_format=".3g", **ends, **labelled(label))
+
+
+def tilt() -> Any:
+    """The tilt θ of the Rabi drive, short of the poles, where the field would drive nothing."""
+    return slider("tilt θ (rad)", np.pi / 2, np.pi / 24, np.pi * 23 / 24, np.pi / 48)
 
 
 def integer(label: str, value: int, low: int, high: int) -> Any:
     """A whole number."""
-    return widgets.IntSlider(value, min=low, max=high, **_labelled(label))
+    return widgets.IntSlider(value, min=low, max=high, **labelled(label))
 
 
 def steps(label: str, value: float, options: Iterable[float]) -> Any:
     """A slider over the given numbers, which may include infinity."""
     listed = [("∞" if x == math.inf else f"{x:.7g}", x) for x in sorted({*options, value})]
-    return widgets.SelectionSlider(options=listed, value=value, **_labelled(label))
+    return widgets.SelectionSlider(options=listed, value=value, **labelled(label))
 
 
 def log_integer(label: str, value: int, low: int, high: int) -> Any:
@@ -63,12 +69,12 @@ def choice(label: str, options: Iterable[str] | Mapping[str, Any], value: Any = 
     """One of several names, or the value that a mapping gives it; by default the first."""
     listed = list(options.items() if isinstance(options, Mapping) else options)
     start = {} if value is None else {"value": value}
-    return widgets.Dropdown(options=listed, **start, **_labelled(label))
+    return widgets.Dropdown(options=listed, **start, **labelled(label))
 
 
 def toggle(label: str, value: bool = False) -> Any:
     """On or off."""
-    return widgets.Checkbox(value, **_labelled(label))
+    return widgets.Checkbox(value, **labelled(label))
 
 
 class _Button(widgets.Button):
@@ -92,20 +98,16 @@ def upload(label: str, accept: str = "") -> Any:
     return widgets.FileUpload(description=label, accept=accept, layout={"width": "auto"})
 
 
-def model_sliders(model: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+def model_sliders(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
     """A slider for each control of `model`: the one `given`, or one around its present value."""
-    if not hasattr(model, "controls"):
-        raise TypeError(f"model must be a Model, such as tm.Rabi(), got {model!r:.60}")
-    if model.shape:
-        raise ValueError(f"model must have one setting, got controls of shape {model.shape}")
-    sliders = {
-        name: given[name] if name in given else _around(name, float(value))
-        for name, value in model.controls.items()
+    return {
+        name: given[name] if name in given else _around(name, float(np.squeeze(value)))
+        for name, value in check_single_setting(model).controls.items()
     }
-    return {name: control for name, control in sliders.items() if control is not None}
 
 
 def _around(name: str, value: float) -> Any:
+    """A slider for a control of which only the present value is known."""
     if math.isinf(value):
         return steps(name, value, np.outer([0.1, 1, 10, 100], [1, 2, 5]).ravel().tolist())
     if value == 0:

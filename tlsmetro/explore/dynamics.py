@@ -1,23 +1,14 @@
 """Explorers of the driven two-level system itself."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.cm import ScalarMappable
 
 from .. import plot
 from ..models.builtin import Rabi
-from .canvas import Explorer
-from .controls import button, choice, slider, steps, toggle
+from .controls import button, choice, slider, steps, tilt, toggle
+from .explorer import Explorer, Readout
 
 FREQUENCY = "drive frequency ω (rad per unit time)"
-
-
-def _drive() -> dict[str, Any]:
-    return {
-        "b0": slider("drive strength b₀", 1, 0.1, 3, 0.05),
-        "theta": slider("tilt θ (rad)", np.pi / 2, np.pi / 24, np.pi * 23 / 24, np.pi / 48),
-    }
 
 
 def hunt(seed: int = 0) -> Explorer:
@@ -44,10 +35,10 @@ def hunt(seed: int = 0) -> Explorer:
         bursts.clear()
         controls["reveal"].value = False
 
-    def setup(ax: Any) -> None:
-        ax.set(xlim=(0, 30), ylim=(-0.04, 1.04), xlabel=FREQUENCY, ylabel="fraction that click")
+    figure, ax = plot.subplots(size=(8, 3.3))
+    ax.set(xlim=(0, 30), ylim=(-0.04, 1.04), xlabel=FREQUENCY, ylabel="fraction that click")
 
-    def draw(ax: Any, omega: float, shots: int, guess: float, reveal: bool, **_: int) -> Any:
+    def draw(omega: float, shots: int, guess: float, reveal: bool, **_: int) -> Readout:
         expected = Rabi(omega=line).probability
         ax.plot(line, expected(guess), label="if your guess is right", **plot.STYLES[1])
         ax.plot([omega, omega], [-1, 2], label="next burst", **plot.GUIDE)
@@ -56,7 +47,6 @@ def hunt(seed: int = 0) -> Explorer:
         plot.click_fractions(ax, places, *(np.bincount(place, tally) for tally in tallies))
         if reveal:
             ax.plot(line, expected(hidden()), label="the truth", **plot.STYLES[0])
-        plot.legend(ax, ncols=4)
         return {
             "shots left": left(),
             "next burst": f"{min(shots, left())} at ω = {omega:.1f}" if left() else "none left",
@@ -77,33 +67,31 @@ def hunt(seed: int = 0) -> Explorer:
         "The fraction of shots that click against drive frequency, before any are fired. "
         "A dashed curve, peaked at the guess of 15, shows what that guess predicts."
     )
-    return Explorer(draw, controls, alt=alt, setup=setup, reset=bursts.clear, size=(8, 3.3))
+    return Explorer(figure, draw, controls, alt, reset=bursts.clear, legend={"ncols": 4})
 
 
 def bloch() -> Explorer:
     """The state's path on the Bloch sphere and its two populations, for ω₀ = 10."""
     omega0, times = 10, np.linspace(0, 5, 301)
 
-    def setup(axes: Any) -> None:
-        plot.bloch_sphere(axes[0])
-        axes[1].set(xlim=(0, 5), ylim=(-0.02, 1.02), ylabel="population")
-        axes[1].set_xlabel("time t (units of time)")
+    figure, (left, right) = plot.subplots(1, 2, width_ratios=(2, 3))
+    plot.bloch_sphere(left)
+    right.set(xlim=(0, 5), ylim=(-0.02, 1.02), xlabel="time t (units of time)", ylabel="population")
 
-    def draw(axes: Any, omega: float, b0: float, theta: float, t: float, rotating: bool) -> Any:
+    def draw(omega: float, b0: float, theta: float, t: float, rotating: bool) -> Readout:
         b, detuning = b0 * np.sin(theta), omega - omega0 - 2 * b0 * np.cos(theta)
         model, so_far = Rabi(omega=omega, b0=b0, theta=theta, t=times), np.linspace(0, t, 400)
-        rho = model.replace(t=so_far).state(omega0)
-        across = 2 * rho[:, 1, 0] * np.exp(-1j * omega * so_far * rotating)
-        vectors = np.stack([across.real, across.imag, (rho[:, 0, 0] - rho[:, 1, 1]).real], axis=-1)
-        plot.bloch_path(axes[0], vectors, axis=(2 * b, 0, -detuning) if rotating else None)
-        p, now = model.probability(omega0), rho[-1, 1, 1].real
-        axes[1].plot(times, p, label="ground: a click", **plot.STYLES[0])
-        axes[1].plot(times, 1 - p, label="excited", **plot.STYLES[2])
-        axes[1].plot([t, t], [now, 1 - now], "ko", clip_on=False)
-        plot.legend(axes[1])
+        x, y, z = model.replace(t=so_far).bloch(omega0).T
+        across = (x + 1j * y) * np.exp(-1j * omega * so_far) if rotating else x + 1j * y
+        vectors = np.transpose([across.real, across.imag, z])
+        plot.bloch_path(left, vectors, axis=(2 * b, 0, -detuning) if rotating else None)
+        p, now = model.probability(omega0), model.replace(t=t).probability(omega0)
+        right.plot(times, p, label="ground: a click", **plot.STYLES[0])
+        right.plot(times, 1 - p, label="excited", **plot.STYLES[2])
+        right.plot([t, t], [now, 1 - now], "ko", clip_on=False)
         q = np.hypot(detuning, 2 * b)
         return {
-            "detuning D": f"{round(detuning, 2) + 0:.2f}",
+            "detuning D": f"{detuning:z.2f}",
             "Rabi frequency q": f"{q:.2f}",
             "click probability p": f"{now:.3f}",
             "largest p at any time": f"{(2 * b / q) ** 2:.3f}",
@@ -112,14 +100,15 @@ def bloch() -> Explorer:
     controls = {
         "t": slider("time t", 1.5, 0, 5, 0.02),
         "omega": slider("drive frequency ω", 11, 4, 16, 0.1),
-        **_drive(),
+        "b0": slider("drive strength b₀", 1, 0.1, 3, 0.05),
+        "theta": tilt(),
         "rotating": choice("seen from", {"the rotating frame": True, "the laboratory": False}),
     }
     alt = (
         "Left: a Bloch sphere on which the state swings from the top round a tilted axis, missing "
         "the bottom. Right: the ground population oscillates between 0 and 0.8."
     )
-    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup, width_ratios=(2, 3))
+    return Explorer(figure, draw, controls, alt)
 
 
 def chevron() -> Explorer:
@@ -127,18 +116,19 @@ def chevron() -> Explorer:
     omega, times = np.linspace(0, 20, 201), np.linspace(0, 5, 161)
     fine = np.linspace(0, 20, 601)
 
-    def setup(axes: Any) -> None:
-        axes[0].figure.colorbar(ScalarMappable(), ax=axes[0])
-        axes[0].set_title("click probability p", fontsize=10)
-        axes[1].set(xlim=(0, 20), ylim=(0, 1.02), xlabel=FREQUENCY, ylabel="click probability p")
+    figure, (left, right) = plot.subplots(1, 2)
+    figure.colorbar(ScalarMappable(), ax=left)
+    left.set_title("click probability p", fontsize=10)
+    left.set(xlabel=FREQUENCY, ylabel="pulse length t (units of time)")
+    right.set(xlim=(0, 20), ylim=(0, 1.02), xlabel=FREQUENCY, ylabel="click probability p")
 
-    def draw(axes: Any, omega0: float, b0: float, theta: float, t: float) -> dict[str, Any]:
+    def draw(omega0: float, b0: float, theta: float, t: float) -> Readout:
         model = Rabi(omega=fine, b0=b0, theta=theta, t=t)
-        plot.chevron(axes[0], model, omega0, omega, times)
-        axes[0].plot([0, 20], [t, t], color="white", linestyle="--")
-        axes[1].plot(fine, model.probability(omega0), label="p along the dashed cut")
-        axes[1].plot([omega0, omega0], [0, 1.02], label="ω₀", **plot.GUIDE)
-        plot.legend(axes[1])
+        p = model.replace(omega=omega, t=times[:, None]).probability(omega0)
+        plot.heatmap(left, omega, times, p, vmin=0, vmax=1)
+        left.plot([0, 20], [t, t], color="white", linestyle="--")
+        right.plot(fine, model.probability(omega0), label="p along the dashed cut")
+        right.plot([omega0, omega0], [0, 1.02], label="ω₀", **plot.GUIDE)
         resonance = omega0 + 2 * b0 * np.cos(theta)
         return {
             "resonance at ω": resonance,
@@ -148,11 +138,12 @@ def chevron() -> Explorer:
 
     controls = {
         "omega0": slider("frequency ω₀", 10, 6, 14, 0.1),
-        **_drive(),
+        "b0": slider("drive strength b₀", 1, 0.1, 3, 0.05),
+        "theta": tilt(),
         "t": slider("pulse length t", 1.5, 0, 5, 0.05),
     }
     alt = (
         "Left: click probability over drive frequency and pulse length, a stack of chevrons "
         "centred on resonance. Right: a cut at one length, a tall peak with small side lobes."
     )
-    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
+    return Explorer(figure, draw, controls, alt)

@@ -1,84 +1,38 @@
 """Explorers of the maximum-likelihood estimate."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from .. import _checks, plot
 from ..inference.bounds import cramer_rao
-from ..inference.core.mesh import first_edges, resolved_nodes
-from ..inference.core.record import Record, check_single_setting
 from ..inference.outcomes import Outcomes
 from ..inference.priors import Uniform
-from ..models.builtin import Rabi
 from ..models.model import Model
 from ..plot.inference import inner_points
-from .canvas import Explorer
-from .controls import integer, log_integer, slider
-
-Support = tuple[float, float]
-
-
-def problem(model: Model | None, support: Support | None, usual: Support) -> tuple[Any, ...]:
-    """The model, a finite support and any special sliders; by default those of the Rabi drive."""
-    sliders = {}
-    if model is None:
-        model = Rabi(omega=1, b0=1)
-        sliders = {
-            "omega": slider("drive frequency ω", 1, -5, 15, 0.1),
-            "b0": slider("drive strength b₀", 1, 0.1, 4, 0.05),
-            "theta": slider("tilt θ (rad)", np.pi / 2, np.pi / 40, np.pi * 39 / 40, np.pi / 40),
-            "t": slider("pulse length t", 1, 0.1, 3, 0.05),
-        }
-    if support is None:
-        support = usual if isinstance(check_single_setting(model), Rabi) else model.domain
-        if np.isinf(support).any():
-            raise ValueError("this model needs support=(low, high), the range of x to explore")
-    return check_single_setting(model), _checks.interval("support", support), sliders
-
-
-def curve_points(model: Model, low: float, high: float) -> Any:
-    """Even steps, with more where they would pass over a line or a fringe of p."""
-    x, record = inner_points(low, high), Record.empty(model)
-    fine = resolved_nodes(record, first_edges(record, (x[0], x[-1]), x[:0]))
-    p = model.probability(fine)
-    missed = abs(p - np.interp(fine, x, model.probability(x))).max() > 0.02 * np.ptp(p)
-    return np.union1d(x, fine) if missed else x
-
-
-def truth_slider(low: float, high: float, share: float) -> Any:
-    """The true value of the unknown, which starts at a `share` of the support."""
-    step = plot.ceiling((high - low) / 201)
-    start, first, last = np.rint(np.array([low + share * (high - low), low, high]) / step)
-    return slider("true value", start * step, (first + 1) * step, (last - 1) * step, step)
-
-
-def listed(values: Any, span: float) -> str:
-    """The first few values, with digits enough to tell them apart within `span`."""
-    digits = 3 + int(np.log10(max(np.abs(values).max() / span, 1)))
-    return ", ".join(f"{x:.{digits}g}" for x in values[:6]) + ", …" * (len(values) > 6)
+from .controls import integer, log_integer
+from .explorer import Explorer, Readout, number
+from .problems import Support, curve_points, listed, problem, truth_slider
 
 
 def roots(model: Model | None = None, support: Support | None = None, shots: int = 100) -> Explorer:
     """Every maximum-likelihood estimate in `support`, as the counts and the controls change."""
-    model, (low, high), sliders = problem(model, support, (0.1, 20))
-    shots = int(_checks.single("shots", _checks.positive("shots", _checks.whole("shots", shots))))
+    model, (low, high), sliders = problem(model, support)
+    shots = _checks.count("shots", shots, least=1)
 
-    def setup(axes: Any) -> None:
-        axes[0].set_yscale("function", functions=(lambda p: np.sqrt(abs(p)), np.square))
-        axes[0].set(xlim=(low, high), ylim=(0, 1), xlabel=model.label)
-        axes[0].set(yticks=[0, 0.01, 0.1, 0.25, 0.5, 1], ylabel="p (square-root scale)")
+    figure, (left, right) = plot.subplots(1, 2)
+    left.set_yscale("function", functions=(lambda p: np.sqrt(abs(p)), np.square))
+    left.set(xlim=(low, high), ylim=(0, 1), xlabel=model.label)
+    left.set(yticks=[0, 0.01, 0.1, 0.25, 0.5, 1], ylabel="p (square-root scale)")
 
-    def draw(axes: Any, model: Model, counts: int) -> dict[str, Any]:
-        estimates = plot.likelihood(axes[1], model, counts, shots, (low, high))
+    def draw(model: Model, counts: int) -> Readout:
+        estimates = plot.likelihood(right, model, counts, shots, (low, high))
+        rate = counts / shots
         reached = model.probability(estimates.clip(*np.nextafter((low, high), (high, low))))
         x = curve_points(model, low, high)
-        axes[0].plot(x, model.probability(x), label="click probability p")
-        axes[0].axhline(rate := counts / shots, label="count rate k/N", **plot.STYLES[5])
-        axes[0].plot(estimates, reached, "o", color=plot.COLOURS[1], clip_on=False)
-        for ax in axes:
-            plot.legend(ax)
+        left.plot(x, model.probability(x), label="click probability p")
+        left.axhline(rate, label="count rate k/N", **plot.STYLES[5])
+        left.plot(estimates, reached, "o", color=plot.COLOURS[1], clip_on=False)
         note = f"Maximum likelihood at {listed(estimates, high - low)}."
         if abs(reached[0] - rate) > 1e-7:
             note += " p never equals k/N here, so the nearest approach wins."
@@ -89,8 +43,7 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
         "Left: the click probability over the unknown, with a level line at the count rate. "
         "Right: the likelihood, with a dot on each of its highest peaks."
     )
-    options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
-    return Explorer(draw, controls, panels=(1, 2), **options)
+    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)
 
 
 def sampling(model: Model | None = None, support: Support | None = None) -> Explorer:
@@ -102,28 +55,25 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
     def tabulate(shots: int, **controls: float) -> Outcomes:
         return Outcomes(model.replace(**controls), Uniform(low, high), shots)
 
-    def setup(axes: Any) -> None:
-        axes[0].set(xlim=(low - span / 40, high + span / 40), ylim=(0, 1.05))
-        axes[1].set(xlim=(low, high), yscale="log", ylim=(span / 1000, 2 * span))
-        axes[1].set(xlabel=f"true {model.label}", ylabel="error, in the same units")
+    figure, (left, right) = plot.subplots(1, 2)
+    left.set(xlim=(low - span / 40, high + span / 40), ylim=(0, 1.05))
+    right.set(xlim=(low, high), yscale="log", ylim=(span / 1000, 2 * span))
+    right.set(xlabel=f"true {model.label}", ylabel="error, in the same units")
 
-    def draw(axes: Any, model: Model, truth: float, shots: int) -> dict[str, Any]:
-        table, at = tabulate(shots, **model.controls), np.r_[x, truth]
-        plot.sampling_distribution(axes[0], table, "mode", truth, scaled=True)
-        bias = table.bias("mode", at)
-        spread = np.sqrt(np.maximum(table.mse("mode", at) - bias**2, 0))
+    def draw(model: Model, truth: float, shots: int) -> Readout:
+        table, at = tabulate(shots, **model.controls), np.append(x, truth)
+        plot.sampling_distribution(left, table, "mode", truth, scaled=True)
+        bias, spread = table.bias("mode", at), np.sqrt(table.variance("mode", at))
         bound = np.sqrt(cramer_rao(model, at, shots))
         for label, values in {"spread": spread, "Cramér–Rao": bound, "|bias|": abs(bias)}.items():
-            axes[1].plot(x, values[:-1].clip(span / 1e4, span * 10), label=label)
-        axes[1].axvline(truth, **plot.GUIDE)
-        for ax in axes:
-            plot.legend(ax)
+            right.plot(x, values[:-1].clip(span / 1e4, span * 10), label=label)
+        right.axvline(truth, **plot.GUIDE)
+        ties = "Some counts have several estimates; the lowest is taken."
         return {
-            "bias": f"{bias[-1]:.3g}",
-            "spread (s.d.)": f"{spread[-1]:.3g}",
-            "Cramér–Rao s.d.": float(f"{bound[-1]:.3g}"),
-            "note": "Some counts have several estimates; the lowest is taken."
-            * table.tied.any().item(),
+            "bias": number(bias[-1], 3),
+            "spread (s.d.)": number(spread[-1], 3),
+            "Cramér–Rao s.d.": number(bound[-1], 3),
+            "note": ties if table.tied.any() else "",
         }
 
     controls = {"truth": truth_slider(low, high, 0.5), "shots": log_integer("shots N", 20, 1, 400)}
@@ -131,5 +81,4 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
         "Left: the values that the estimate can take, as stems whose heights are probabilities. "
         "Right: its spread, its bias and the Cramér-Rao bound, over the true value."
     )
-    options = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
-    return Explorer(draw, controls, panels=(1, 2), **options)
+    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)

@@ -1,6 +1,7 @@
 """A fixed and an adaptive experiment, side by side."""
 
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,36 +13,89 @@ from ..inference.design.adaptive import Adaptive
 from ..inference.priors import LogUniform, Uniform
 from ..models.builtin import Rabi, Ramsey, Thermometer
 from ..models.model import Model
-from .canvas import Explorer
 from .controls import button, choice, integer
+from .explorer import Explorer, Readout, number
 
 SHOTS, POINTS = 60, 3000
 
 
-def _problem(name: str) -> tuple[Model, Any, Model, str]:
-    """The candidates, the prior, a fixed setting close to the best, and the control to show."""
-    if name == "Rabi":
-        drives = Rabi(omega=np.linspace(0, 100, 51)[:, None], b0=[1.6, 4, 8, 10])
-        return drives, Uniform(0.1, 100), Rabi(omega=12, b0=10), "omega"
-    if name == "Ramsey":
-        return Ramsey(t=np.geomspace(1, 100, 100)), Uniform(0, 1), Ramsey(t=np.pi), "t"
-    return Thermometer(gap=np.geomspace(0.01, 300, 50)), LogUniform(0.01, 100), Thermometer(), "gap"
+@dataclass
+class _Contest:
+    """Two rivals, and the axes on which to show them."""
+
+    adaptive: Adaptive  # before its first shot
+    fixed: Model  # one setting, close to the best
+    control: str  # the one whose choices are drawn
+    unknown_axis: dict[str, Any]
+    setting_axis: dict[str, Any]
+    width_limits: tuple[float, float]
+    shown: Any = np.asarray  # from an unknown or a setting to its place on the axis
+
+    def __post_init__(self) -> None:
+        self.grid = self.adaptive.prior.quantile((np.arange(POINTS) + 0.5) / POINTS)
 
 
-_AXES = {  # of the unknown, of the setting, and of the posterior's width
-    "Rabi": ("frequency ω₀", (0, 100), "drive frequency ω", (-4, 104), (0.1, 60)),
-    "thermometer": ("log₁₀ T", (-2, 2), "log₁₀ of the gap E", (-2.2, 2.7), (0.05, 2)),
-    "Ramsey": ("frequency ω₀", (0, 1), "waiting time t", (-4, 104), (0.001, 0.6)),
-}
+def _contests() -> dict[str, _Contest]:
+    drives = Rabi(omega=np.linspace(0, 100, 51)[:, None], b0=[1.6, 4, 8, 10])
+    return {
+        "Rabi": _Contest(
+            Adaptive(drives, Uniform(0.1, 100)),
+            fixed=Rabi(omega=12, b0=10),
+            control="omega",
+            unknown_axis={"xlabel": "frequency ω₀", "xlim": (0, 100)},
+            setting_axis={"ylabel": "drive frequency ω", "ylim": (-4, 104)},
+            width_limits=(0.1, 60),
+        ),
+        "thermometer": _Contest(
+            Adaptive(Thermometer(gap=np.geomspace(0.01, 300, 50)), LogUniform(0.01, 100)),
+            fixed=Thermometer(),
+            control="gap",
+            unknown_axis={"xlabel": "log₁₀ T", "xlim": (-2, 2)},
+            setting_axis={"ylabel": "log₁₀ of the gap E", "ylim": (-2.2, 2.7)},
+            width_limits=(0.05, 2),
+            shown=np.log10,
+        ),
+        "Ramsey": _Contest(
+            Adaptive(Ramsey(t=np.geomspace(1, 100, 100)), Uniform(0, 1)),
+            fixed=Ramsey(t=np.pi),
+            control="t",
+            unknown_axis={"xlabel": "frequency ω₀", "xlim": (0, 1)},
+            setting_axis={"ylabel": "waiting time t", "ylim": (-4, 104)},
+            width_limits=(0.001, 0.6),
+        ),
+    }
 
 
-def _unfold(p: Array, clicks: Array, u: Array) -> tuple[Array, Array]:
-    """The posterior on the even grid `u` after 0, 1, ... shots, with peak 1, and its widths."""
+def _unfold(p: Array, clicks: Array, places: Array) -> tuple[Array, Array]:
+    """The posterior after 0, 1, ... shots, with peak 1, and its widths.
+
+    `places` are equally probable under the prior. Such a grid is enough for so few shots, and it
+    gives all their posteriors in the time that `tlsmetro.posterior` takes for one.
+    """
     logs = np.log(np.where(clicks[:, None], p, 1 - p) + TINY).cumsum(0)
-    logs = np.vstack([0 * u, logs - logs.max(1, keepdims=True)])
+    logs = np.vstack([0 * places, logs - logs.max(1, keepdims=True)])
     heights = np.exp(np.maximum(logs, -100))
-    mean, square = np.array([u, u**2]) @ heights.T / heights.sum(1)
+    mean, square = np.array([places, places**2]) @ heights.T / heights.sum(1)
     return heights, np.sqrt(square - mean**2)
+
+
+def _race(contest: _Contest, rng: Any) -> tuple[Any, ...]:
+    """A hidden value, each rival's posteriors, and the adaptive one's settings and clicks."""
+    truth = contest.adaptive.prior.sample(rng=rng)
+    run, fixed = contest.adaptive.simulate(truth, SHOTS, rng=rng), contest.fixed
+    indices, counts, _ = np.transpose(run.history)
+    distinct, which = np.unique(indices, return_inverse=True)  # settings recur, and p is slow
+    used = {
+        name: np.broadcast_to(values, run.model.shape).flat[distinct][:, None]
+        for name, values in run.model.controls.items()
+    }
+    p, places = run.model.replace(**used).probability(contest.grid), contest.shown(contest.grid)
+    fixed_clicks = rng.random(SHOTS) < fixed.probability(truth)
+    posteriors = {
+        "adaptive": _unfold(p[which], counts == 1, places),
+        "fixed": _unfold(fixed.probability(contest.grid), fixed_clicks, places),
+    }
+    return truth, posteriors, used[contest.control][which, 0], counts == 1
 
 
 def adaptive(seed: int = 0) -> Explorer:
@@ -49,61 +103,44 @@ def adaptive(seed: int = 0) -> Explorer:
 
     Each `seed` hides different values.
     """
+    contests = _contests()
 
-    @cache
-    def start(problem: str) -> Adaptive:
-        return Adaptive(*_problem(problem)[:2])
-
-    @lru_cache(4)
+    @lru_cache(len(contests))
     def race(problem: str, new: int) -> tuple[Any, ...]:
-        candidates, prior, fixed, control = _problem(problem)
-        shown: Any = np.log10 if problem == "thermometer" else np.asarray
-        rng = np.random.default_rng([seed, new])
-        truth, x = prior.sample(rng=rng), prior.quantile((np.arange(POINTS) + 0.5) / POINTS)
-        run = start(problem).simulate(truth, SHOTS, rng=rng)
-        settings = [run.setting(index) for index, _, _ in run.history]
-        used = {name: np.array([[each[name]] for each in settings]) for name in settings[0]}
-        clicks = np.array([counts == 1 for _, counts, _ in run.history])
-        u, chosen = shown(x), shown(used[control][:, 0])
-        results = {
-            "adaptive": _unfold(candidates.replace(**used).probability(x), clicks, u),
-            "fixed": _unfold(fixed.probability(x), rng.random(SHOTS) < fixed.probability(truth), u),
-        }
-        return float(shown(truth)), u, results, chosen, clicks, shown(fixed.controls[control])
+        return _race(contests[problem], np.random.default_rng([seed, new]))
 
-    def setup(axes: Any) -> None:
-        axes[0].set(ylim=(0, 1.1), ylabel="posterior, scaled to its peak")
-        axes[2].set(yscale="log", ylabel="posterior width σ")
-        for ax in axes[1:]:
-            ax.set(xlim=(-1, SHOTS + 1), xlabel="shot")
+    figure, (left, middle, right) = plot.subplots(1, 3, width_ratios=(5, 4, 4))
+    left.set(ylim=(0, 1.1), ylabel="posterior, scaled to its peak")
+    middle.set(xlim=(-1, SHOTS + 1), xlabel="shot")
+    right.set(xlim=(-1, SHOTS + 1), xlabel="shot", yscale="log", ylabel="posterior width σ")
 
-    def draw(axes: Any, shots: int, problem: str, new: int) -> dict[str, Any]:
-        truth, u, results, chosen, clicks, fixed = race(problem, new)
-        unknown, support, setting, settings, widths = _AXES[problem]
-        axes[0].set(xlabel=unknown, xlim=support)
-        axes[1].set(ylabel=setting, ylim=settings)
-        axes[2].set(ylim=widths)
-        readout = {f"true {unknown}": f"{truth:.4g}"}
-        for (name, (heights, sigma)), style in zip(results.items(), plot.STYLES, strict=False):
-            axes[2].plot(sigma[: shots + 1], label=name, marker="o", markevery=[-1], ms=4, **style)
-            readout[f"{name} mean"] = f"{np.average(u, weights=heights[shots]):.4g}"
-            readout[f"{name} σ"] = f"{sigma[shots]:.3g}"
+    def draw(shots: int, problem: str, new: int) -> Readout:
+        truth, posteriors, chosen, clicks = race(problem, new)
+        contest = contests[problem]
+        shown, places = contest.shown, contest.shown(contest.grid)
+        left.set(**contest.unknown_axis)
+        middle.set(**contest.setting_axis)
+        right.set_ylim(contest.width_limits)
+        readout: dict[str, Any] = {f"true {left.get_xlabel()}": float(shown(truth))}
+        for name, (heights, sigma) in posteriors.items():
+            right.plot(sigma[: shots + 1], label=name, marker="o", markevery=[-1], ms=4)
+            readout[f"{name} mean"] = np.average(places, weights=heights[shots])
+            readout[f"{name} σ"] = number(sigma[shots], 3)
         shade = {"color": plot.COLOURS[1], "alpha": 0.35, "linewidth": 0}
-        axes[0].fill_between(u, results["fixed"][0][shots], label="fixed", **shade)
-        axes[0].plot(u, results["adaptive"][0][shots], label="adaptive", **plot.STYLES[0])
-        axes[0].plot(truth, 1.05, "kv", label="truth")
-        axes[1].plot([0, shots], [fixed, fixed], **plot.STYLES[1])
+        left.fill_between(places, posteriors["fixed"][0][shots], label="fixed", **shade)
+        left.plot(places, posteriors["adaptive"][0][shots], label="adaptive", **plot.STYLES[0])
+        left.plot(shown(truth), 1.05, "kv", label="truth")
+        fixed = shown(contest.fixed.controls[contest.control])
+        middle.plot([0, shots], [fixed, fixed], **plot.STYLES[1])
         dots = {"marker": "o", "ms": 4, "linestyle": "none", "color": plot.COLOURS[0]}
         for label, face, which in (("no click", "white", ~clicks), ("click", None, clicks)):
             taken = np.flatnonzero(which[:shots])
-            axes[1].plot(taken + 1, chosen[taken], label=label, markerfacecolor=face, **dots)
-        for ax in axes:
-            plot.legend(ax, handletextpad=0.4, columnspacing=0.8, handlelength=1.5)
+            middle.plot(taken + 1, shown(chosen[taken]), label=label, markerfacecolor=face, **dots)
         return readout
 
     controls = {
         "shots": integer("shots so far", 40, 0, SHOTS),
-        "problem": choice("experiment", list(_AXES)),
+        "problem": choice("experiment", list(contests)),
         "new": button("Hide a new value"),
     }
     alt = (
@@ -111,4 +148,8 @@ def adaptive(seed: int = 0) -> Explorer:
         "while the fixed one has many peaks. Middle: the chosen drive frequencies roam, then "
         "settle beside the true value. Right: the adaptive width falls far below the fixed one."
     )
-    return Explorer(draw, controls, alt=alt, panels=(1, 3), setup=setup, width_ratios=(5, 4, 4))
+    narrow = {"handletextpad": 0.4, "columnspacing": 0.8, "handlelength": 1.5}
+    explorer = Explorer(figure, draw, controls, alt, legend=narrow)
+    for name in reversed(contests):  # race and draw each now, so that the menu answers at once
+        controls["problem"].value = name
+    return explorer

@@ -18,12 +18,13 @@ from ..inference.priors import Jeffreys, LogUniform, Prior, Uniform, as_prior
 from ..models.builtin import Thermometer
 from ..models.model import Model
 from ..plot.thermometry import stripe
-from .canvas import Explorer
 from .controls import choice, log_integer, log_slider, slider, steps
-from .frequentist import Support, listed, problem
+from .explorer import Explorer, Readout, number
+from .problems import Support, finite_support, listed, problem
 
 TEMPERATURE = "true temperature T (units of E)"
 PRIORS = ("Jeffreys", "1/T", "flat")
+CREDIBLE = {"facecolor": plot.COLOURS[0], "alpha": 0.15}
 
 
 def _contact() -> Any:
@@ -50,23 +51,22 @@ def detectable_range() -> Explorer:
     """The temperatures that N qubits can detect, against how sharply they measure them."""
     T = np.geomspace(0.005, 1e4, 400)
 
-    def setup(axes: Any) -> None:
-        shared = {"xlim": T[[0, -1]], "xlabel": "temperature T (units of energy)"}
-        _logarithmic(axes[0], ylim=(1e-2, 1e6), ylabel="relative entropy (bits)", **shared)
-        _logarithmic(axes[1], ylim=(3e-4, 30), ylabel="relative error 1/(T√(NF))", **shared)
+    figure, (left, right) = plot.subplots(1, 2)
+    shared = {"xlim": T[[0, -1]], "xlabel": "temperature T (units of energy)"}
+    _logarithmic(left, ylim=(1e-2, 1e6), ylabel="relative entropy (bits)", **shared)
+    _logarithmic(right, ylim=(3e-4, 30), ylabel="relative error 1/(T√(NF))", **shared)
 
-    def draw(axes: Any, shots: int, g: float, gap: float) -> dict[str, Any]:
+    def draw(shots: int, g: float, gap: float) -> Readout:
         model = Thermometer(gap=gap, gamma_tau=g)
         found = resolution.detectable_range(model, shots)
         for end, label in ((0, "D(0‖T)"), (np.inf, "D(∞‖T)")):
-            axes[0].plot(T, resolution.relative_entropy(model, end, T, shots), label=label)
-        axes[0].plot(T[[0, -1]], [1, 1], label="1 bit", **plot.GUIDE)
+            left.plot(T, resolution.relative_entropy(model, end, T, shots), label=label)
+        left.plot(T[[0, -1]], [1, 1], label="1 bit", **plot.GUIDE)
         now, settled = (np.maximum(m.cfi(T), 1e-100) for m in (model, Thermometer(gap=gap)))
         errors = 1 / (T * np.sqrt(shots * np.array([now, settled])))
-        axes[1].plot(T, errors.T, label=["after contact g", "at equilibrium"])
-        for ax in axes:
+        right.plot(T, errors.T, label=["after contact g", "at equilibrium"])
+        for ax in (left, right):
             plot.undetectable(ax, found)
-            plot.legend(ax)
         return {
             "T₀": found.low,
             "T∞": found.high,
@@ -85,7 +85,7 @@ def detectable_range() -> Explorer:
         "Left: the relative entropies from zero and from infinite temperature cross one bit at the "
         "ends of the detectable range. Right: the relative error is least inside that range."
     )
-    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
+    return Explorer(figure, draw, controls, alt)
 
 
 def estimators(
@@ -109,46 +109,40 @@ def estimators(
             controls["family"] = choice("prior", PRIORS)
             controls["top"] = steps("highest T allowed", 200, [10, 30, 1e3, 1e4, 1e6, np.inf])
     if prior is None and not isinstance(model, Thermometer):
-        support = problem(model, support, (0.1, 20))[1]
+        support = problem(model, support)[1]
     fixed = Jeffreys(model, support) if prior is None else as_prior(prior)
-    low, high = np.where(np.isinf(fixed.support), fixed.quantile([0.001, 0.999]), fixed.support)
+    low, high = finite_support(fixed)
+    # A prior with a long upper tail needs a logarithmic axis.
     logarithmic = low >= 0 and high > 20 * fixed.median()
     window = (low or fixed.quantile(1e-6) / 4) if logarithmic else low, high
     chosen = lru_cache(maxsize=1)(_prior)
 
-    def setup(axes: Any) -> None:
-        axes[0].set(xscale="log" if logarithmic else "linear", ylim=(0, 1.05))
-        axes[1].set(xlim=(-1.25, 1.25), xlabel="offset from the median (credible widths)")
-        axes[1].set_ylim(-5.6 if fixed.support[0] >= 0 else -2.6, 0.6)
+    figure, (left, right) = plot.subplots(1, 2)
+    left.set(xscale="log" if logarithmic else "linear", ylim=(0, 1.05))
+    right.set(xlim=(-1.25, 1.25), xlabel="offset from the median (credible widths)")
+    right.set_ylim(-5.6 if fixed.support[0] >= 0 else -2.6, 0.6)
 
-    def draw(
-        axes: Any, model: Model, shots: int, rate: float, family: str = "", top: float = 0
-    ) -> dict[str, Any]:
+    def draw(model: Model, shots: int, rate: float, family: str = "", top: float = 0) -> Readout:
         counts = round(rate * shots)
         belief = chosen(family, top, **model.controls) if family else fixed
         post = posterior(model, belief, counts, shots)
-        low, median, high = post.quantile([0.05, 0.5, 0.95])
-        plot.posterior(axes[0], post, window, scaled=True)
-        for ax, ends in zip(
-            axes, ([low, high], ([low, high] - median) / (high - low)), strict=True
-        ):
-            stripe(ax, *ends, facecolor=plot.COLOURS[0], alpha=0.15)
-        found = plot.estimator_bars(axes[1], post, median, high - low)
-        values = {"mode": listed(found.pop("mode")[0], high - low)}
-        for name, (estimate, error) in found.items():
-            shown = "∞" if np.isinf(estimate) else listed([estimate], high - low)
-            values[name.replace("_", " ")] = f"{shown}, error {error:.3g}"
-        note = (
-            f"{counts} clicks. The 90% credible interval is shaded. An infinite error has no bar."
-        )
-        return {name: text.replace("inf", "∞") for name, text in values.items()} | {"note": note}
+        first, median, last = post.quantile([0.05, 0.5, 0.95])
+        span = last - first
+        plot.posterior(left, post, window, scaled=True, label=None)
+        stripe(left, first, last, **CREDIBLE)
+        stripe(right, (first - median) / span, (last - median) / span, **CREDIBLE)
+        found = plot.estimator_bars(right, post, median, span)
+        readout = {"mode": listed(found.pop("mode")[0], span)}
+        for name, (value, error) in found.items():
+            readout[name.replace("_", " ")] = f"{listed([value], span)}, error {number(error, 3)}"
+        note = "The 90% credible interval is shaded. An infinite error has no bar."
+        return readout | {"note": f"{counts} clicks. {note}"}
 
     alt = (
         "Left: a posterior density with its 90% credible interval shaded. Right: the estimates, "
         "one above another, each on a bar as wide as its own error."
     )
-    options: dict[str, Any] = {"alt": alt, "setup": setup, "model": model, "sliders": sliders}
-    return Explorer(draw, controls, panels=(1, 2), **options)
+    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)
 
 
 def coverage() -> Explorer:
@@ -166,25 +160,24 @@ def coverage() -> Explorer:
     }
     credible = {(*key, level): tables[key].interval(level) for key in tables for level in levels}
 
-    def setup(axes: Any) -> None:
-        _logarithmic(axes[0], xlim=T[[0, -1]], ylim=(0.08, 12), ylabel="estimate / T")
-        _logarithmic(axes[1], xlim=T[[0, -1]], yscale="linear", ylim=(0, 1.02), ylabel="coverage")
+    figure, (left, right) = plot.subplots(1, 2)
+    _logarithmic(left, xlim=T[[0, -1]], ylim=(0.08, 12), ylabel="estimate / T")
+    _logarithmic(right, xlim=T[[0, -1]], yscale="linear", ylim=(0, 1.02), ylabel="coverage")
 
-    def draw(axes: Any, shots: int, level: float, name: str, family: str) -> dict[str, Any]:
+    def draw(shots: int, level: float, name: str, family: str) -> Readout:
         table, found = tables[shots, family], ranges[shots]
-        plot.estimate_bands(axes[0], table, name, T[::2], [level])
-        axes[0].patches[-1].set(label="band of estimates", alpha=0.3)  # one legend for all levels
+        plot.estimate_bands(left, table, name, T[::2], [level])
+        left.patches[-1].set(label="band of estimates", alpha=0.3)  # one legend for all levels
         inside = (found.low <= T) & (found.high >= T)
         readout = {"bias at T = 3": f"{table.bias(name, 3.0) / 3:+.1%}"}
         bayesian = exact_coverage(model, credible[shots, family, level], T)
         for kind, chance in (("credible", bayesian), ("confidence", guaranteed[shots, level])):
-            axes[1].plot(T, chance, linewidth=1.2, label=kind)
+            right.plot(T, chance, linewidth=1.2, label=kind)
             least = "no range" if found.empty else f"{chance[inside].min():.1%}"
             readout[f"least coverage, {kind}"] = least
-        for ax, height in zip(axes, (1, level), strict=True):
+        for ax, height in ((left, 1), (right, level)):
             ax.plot(T[[0, -1]], [height, height], **plot.GUIDE)
             plot.undetectable(ax, found)
-            plot.legend(ax)
         return readout | {"note": "The least values are among the plotted T that are not grey."}
 
     controls = {
@@ -197,7 +190,7 @@ def coverage() -> Explorer:
         "Left: estimate over true temperature stays near one in the detectable range. Right: the "
         "credible interval's coverage zigzags about 90%, and the confidence interval's stays above."
     )
-    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
+    return Explorer(figure, draw, controls, alt)
 
 
 def scaling() -> Explorer:
@@ -213,26 +206,24 @@ def scaling() -> Explorer:
         for name in names:
             figures[g, name] = [(global_rms(t, name), global_error(t, name)) for t in tables[g]]
 
-    def setup(axes: Any) -> None:
-        _logarithmic(axes[0], xlim=(0.8, 250), xlabel="qubits N")
-        _logarithmic(axes[1], xlim=T[[0, -1]], ylim=(0.25, 8), ylabel="RMS deviation / T")
-        axes[0].set_ylabel("global relative error")
-        for ax, ticks in zip(axes, ([0.5, 1, 2, 5, 10, 20, 50], [0.3, 0.5, 1, 2, 5]), strict=True):
-            ax.set_yticks(ticks, map(str, ticks))
+    figure, (left, right) = plot.subplots(1, 2)
+    _logarithmic(left, xlim=(0.8, 250), xlabel="qubits N")
+    _logarithmic(right, xlim=T[[0, -1]], ylim=(0.25, 8), ylabel="RMS deviation / T")
+    left.set_ylabel("global relative error")
+    for ax, ticks in ((left, [0.5, 1, 2, 5, 10, 20, 50]), (right, [0.3, 0.5, 1, 2, 5])):
+        ax.set_yticks(ticks, map(str, ticks))
 
-    def draw(axes: Any, shots: int, g: float, name: str) -> dict[str, Any]:
+    def draw(shots: int, g: float, name: str) -> Readout:
         (actual, reported), here = np.transpose(figures[g, name]), ladder.index(shots)
-        axes[0].set_ylim(0.4, 6 if name.startswith("relative") else 60)
-        axes[0].plot(ladder, actual, marker="o", label="actual")
-        axes[0].plot(ladder, reported, marker="s", label="reported")
-        axes[0].plot(ladder, floors[g], label="van Trees")
-        axes[0].axvline(shots, **plot.GUIDE)
+        left.set_ylim(0.4, 6 if name.startswith("relative") else 60)
+        left.plot(ladder, actual, marker="o", label="actual")
+        left.plot(ladder, reported, marker="s", label="reported")
+        left.plot(ladder, floors[g], label="van Trees")
+        left.axvline(shots, **plot.GUIDE)
         now, settled = (rms_deviation(tables[c][here], name, T) / T for c in (g, np.inf))
-        axes[1].plot(T, now, label="after contact g")
-        axes[1].plot(T, settled, label="at equilibrium")
-        plot.undetectable(axes[1], resolution.detectable_range(tables[g][here].model, shots))
-        for ax in axes:
-            plot.legend(ax)
+        right.plot(T, now, label="after contact g")
+        right.plot(T, settled, label="at equilibrium")
+        plot.undetectable(right, resolution.detectable_range(tables[g][here].model, shots))
         return {
             "actual global error": actual[here],
             "reported error": reported[here],
@@ -250,4 +241,4 @@ def scaling() -> Explorer:
         "Left: actual and reported global errors fall slowly with the number of qubits, above the "
         "van Trees bound. Right: a short contact moves the least RMS deviation to higher T."
     )
-    return Explorer(draw, controls, alt=alt, panels=(1, 2), setup=setup)
+    return Explorer(figure, draw, controls, alt)

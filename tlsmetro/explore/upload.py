@@ -11,8 +11,8 @@ from ..laboratory import fitting
 from ..laboratory.reading import Counts, read_counts
 from ..laboratory.units import KELVIN_PER_HERTZ, written
 from ..models.builtin import Rabi, Ramsey, Thermometer
-from .canvas import Explorer
-from .controls import _labelled, button, choice, log_integer, slider, upload
+from .controls import button, choice, labelled, log_integer, slider, upload
+from .explorer import Explorer
 
 FRINGE, RESONANCE, TEMPERATURE = 1.8e6, 5.003e9, 0.05
 RATES = ("false_positive", "false_negative")
@@ -50,13 +50,13 @@ def fit() -> Explorer:
     read = lru_cache(1)(read_counts)
 
     def number(label: str, least: float, most: float) -> Any:
-        return widgets.BoundedFloatText(0, min=least, max=most, step=None, **_labelled(label))
+        return widgets.BoundedFloatText(0, min=least, max=most, step=None, **labelled(label))
 
-    def setup(axes: Any) -> None:
-        for ax in axes:  # leave room for the longest tick labels
-            ax.yaxis.set_label_coords(-0.085, 0.5)
+    figure, axes = plot.subplots(2, 1, size=(8, 3.8), sharex=True, height_ratios=[5, 2])
+    for ax in axes:  # leave room for the longest tick labels
+        ax.yaxis.set_label_coords(-0.085, 0.5)
 
-    def draw(axes: Any, kind: str, file: Any, **given: Any) -> dict[str, Any]:
+    def draw(kind: str, file: Any, **given: Any) -> dict[str, Any]:
         options: dict[str, Any] = {}
         if kind == "thermal":
             options = {name: given[name] for name in RATES}
@@ -103,5 +103,4 @@ def fit() -> Explorer:
         "Above: simulated click fractions against delay, with a decaying fringe fitted through "
         "them. Below: the residuals, scattered evenly and mostly within two standard deviations."
     )
-    layout: dict[str, Any] = {"size": (8, 3.8), "sharex": True, "height_ratios": [5, 2]}
-    return Explorer(draw, controls, alt=alt, panels=(2, 1), setup=setup, **layout)
+    return Explorer(figure, draw, controls, alt)

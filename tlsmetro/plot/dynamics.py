@@ -4,13 +4,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from .._checks import Array, real, require, whole
-from .style import COLOURS, GUIDE, heatmap
-
-__all__ = ["bloch_path", "bloch_sphere", "chevron", "click_fractions", "experiment"]
+from .style import COLOURS, GUIDE
 
 # The page's right and up, seen from 60 degrees clockwise of x and 15 degrees above the equator.
 _AROUND, _ABOVE = np.radians([-60, 15])
@@ -100,7 +97,7 @@ def bloch_path(ax: Axes, vectors: ArrayLike, *, axis: ArrayLike | None = None) -
     ax.plot(across, up, alpha=0.35, **solid)
     ax.plot(across, np.where(points @ _FRONT >= 0, up, np.nan), **solid)
     if axis is not None and (length := np.linalg.norm(real("axis", axis))):
-        ends = np.outer([-1.1, 1.1], np.divide(axis, length))
+        ends = np.outer([-1, 1], np.divide(axis, length))  # no further, or it would cross a label
         ax.plot(*_project(ends), color=COLOURS[1], linestyle="--", linewidth=1.4)
     ax.plot([0, across[-1]], [0, up[-1]], "k-o", markevery=[1], linewidth=2)
 
@@ -118,18 +115,3 @@ def click_fractions(ax: Axes, setting: ArrayLike, counts: ArrayLike, shots: Arra
     bars = np.stack([centre - half, centre + half, np.nan * n], axis=-1)
     ax.plot(np.repeat(x, 3), bars.ravel(), "k-", linewidth=1)
     ax.plot(x.ravel(), np.ravel(k / n), "ko", markersize=4, label="clicks per shot")
-
-
-def chevron(ax: Axes, model: Any, omega0: float, omega: ArrayLike, t: ArrayLike) -> AxesImage:
-    """The click probability of a Rabi `model` over drive frequencies `omega` and times `t`.
-
-    >>> import numpy as np, tlsmetro as tm
-    >>> figure, ax = tm.plot.subplots()
-    >>> image = tm.plot.chevron(ax, tm.Rabi(), 1, [0, 1, 2], [0, np.pi / 2])
-    >>> print(image.get_array()[1, 1].round(6))
-    1.0
-    """
-    p = model.replace(omega=omega, t=np.reshape(t, (-1, 1))).probability(omega0)
-    ax.set_xlabel("drive frequency ω (rad per unit time)")
-    ax.set_ylabel("pulse length t (units of time)")
-    return heatmap(ax, omega, t, p, vmin=0, vmax=1)

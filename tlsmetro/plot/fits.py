@@ -12,8 +12,6 @@ from ..laboratory.result import Fit
 from ..laboratory.units import prefixed
 from .style import COLOURS, ceiling, legend, subplots
 
-__all__ = ["fit", "fit_figure", "residuals"]
-
 MAX_POINTS = 400  # more are merged with their neighbours
 
 
@@ -51,7 +49,6 @@ def fit(ax: Axes, result: Fit) -> None:
     top = min(1, ceiling(max((centre + half).max(), curve.max())))
     ax.set(ylabel="fraction of clicks", ylim=(-0.03 * top, 1.03 * top))
     _horizontal(ax, x, label, size)
-    legend(ax)
 
 
 def residuals(ax: Axes, result: Fit) -> None:
@@ -84,6 +81,7 @@ def fit_figure(result: Fit, title: str = "") -> Figure:
     """
     figure, (top, bottom) = subplots(2, 1, size=(7.5, 4.8), sharex=True, height_ratios=[5, 2])
     fit(top, result)
+    legend(top)
     residuals(bottom, result)
     quality = f"   (deviance/dof {result.deviance_per_dof:.2f})" if result.scatter.dof else ""
     figure.suptitle(f"{title}\n{result.headline}{quality}".strip(), fontsize=11, parse_math=False)

@@ -1,4 +1,4 @@
-"""Likelihoods, posteriors, sampling distributions and risks, for any model."""
+"""Information, likelihoods, posteriors, sampling distributions and risks, for any model."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,12 +20,28 @@ from ..inference.ziv_zakai import ziv_zakai
 from ..models.model import Model
 from .style import COLOURS, GUIDE, STYLES
 
-__all__ = ["likelihood", "posterior", "risk", "risk_curves", "sampling_distribution"]
-
 
 def inner_points(low: float, high: float, scale: str = "linear") -> Array:
     """Even steps along an axis, short of its ends, where a model may be undefined."""
     return (np.geomspace if scale == "log" else np.linspace)(low, high, 1201)[1::2]
+
+
+def information(ax: Axes, model: Model, x: ArrayLike, *, quantum: bool = False) -> Array:
+    """The Fisher information per shot at the points `x`, and with `quantum` its upper limit too.
+
+    Returns the highest curve drawn.
+
+    >>> import tlsmetro as tm
+    >>> figure, ax = tm.plot.subplots()
+    >>> tm.plot.information(ax, tm.Ramsey(t=3), [1, 2]).round(6)
+    array([9., 9.])
+    """
+    x = _checks.real("x", x)
+    ax.plot(x, curve := model.cfi(x), label="F, counting clicks", **STYLES[0])
+    if quantum:
+        ax.plot(x, curve := model.qfi(x), label="quantum limit", **STYLES[1])
+    ax.set(xlabel=model.label, ylabel="Fisher information per shot")
+    return np.asarray(curve)
 
 
 def likelihood(
@@ -42,6 +58,7 @@ def likelihood(
     estimates = maximum_likelihood(model, counts, shots, support)
     x = inner_points(low, high, ax.get_xscale())
     tops = estimates.clip(*np.nextafter((low, high), (high, low)))
+    # A peak may be narrower than a step, so points close in on each from both sides.
     flanks = (high - low) * np.outer([-1, 1], np.geomspace(1e-5, 4e-3, 8)).ravel()
     x = np.unique(np.r_[x, tops, (tops[:50, None] + flanks).ravel().clip(x[0], x[-1])])
     heights = log_likelihood(model, x, counts, shots)
@@ -130,7 +147,7 @@ def sampling_distribution(
 
 def risk_curves(ax: Axes, shots: ArrayLike, curves: Mapping[str, ArrayLike]) -> None:
     """Mean-square errors against the shots, by label, on logarithmic axes. Zeros are left out."""
-    if (ax.get_xscale(), ax.get_yscale()) != ("log", "log"):
+    if (ax.get_xscale(), ax.get_yscale()) != ("log", "log"):  # setting a scale is slow
         ax.set(xscale="log", yscale="log")
     for i, (label, values) in enumerate(curves.items()):
         shown = np.where(np.greater(values, 0) & np.isfinite(values), values, np.nan)

@@ -18,14 +18,6 @@ from ..inference.posterior import Posterior
 from ..inference.resolution import DetectableRange
 from .style import COLOURS, STYLES
 
-__all__ = [
-    "estimate_bands",
-    "estimator_bars",
-    "estimator_curves",
-    "estimator_style",
-    "undetectable",
-]
-
 _QUANTITIES = {
     "estimate": lambda table, name, x: table.average(table.estimate(name), x) / x,
     "rms": lambda table, name, x: rms_deviation(table, name, x) / x,
@@ -103,7 +95,7 @@ def estimate_bands(
 
 def estimator_bars(
     ax: Axes, posterior: Posterior, origin: float = 0, unit: float = 1
-) -> dict[str, tuple[Any, float | None]]:
+) -> dict[str, tuple[Any, Any]]:
     """One row for each estimator, from the top: its estimates, on a bar as wide as its error.
 
     The axis shows ``(x - origin)/unit``. Returns (estimates, error) by name. Only the mode can have

@@ -1,0 +1,73 @@
+"""What the explorers that take any model share: its support, its sliders and its curve."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _checks, plot
+from .._checks import Array
+from ..inference.core.mesh import first_edges, resolved_nodes
+from ..inference.core.record import Record, check_single_setting
+from ..inference.priors import Prior
+from ..models.builtin import Rabi
+from ..models.model import Model
+from ..plot.inference import inner_points
+from .controls import slider, tilt
+from .explorer import number
+
+Support = tuple[float, float]
+MOST_LISTED = 6
+
+
+def problem(
+    model: Model | None, support: Support | None, usual: Support = (0.1, 20)
+) -> tuple[Model, Support, dict[str, Any]]:
+    """The model, a finite support and any special sliders.
+
+    The default model is the Rabi drive, and the support of a Rabi drive is by default the `usual`.
+    """
+    sliders = {}
+    if model is None:
+        model = Rabi(omega=1, b0=1)
+        sliders = {
+            "omega": slider("drive frequency ω", 1, -5, 15, 0.1),
+            "b0": slider("drive strength b₀", 1, 0.1, 4, 0.05),
+            "theta": tilt(),
+            "t": slider("pulse length t", 1, 0.1, 3, 0.05),
+        }
+    check_single_setting(model)
+    if support is None:
+        support = usual if isinstance(model, Rabi) else model.domain
+        if np.isinf(support).any():
+            raise ValueError("this model needs support=(low, high), the range of x to explore")
+    return model, _checks.interval("support", support), sliders
+
+
+def finite_support(prior: Prior) -> Support:
+    """The support of `prior`, with an infinite end brought in to leave out a thousandth of it."""
+    low, high = np.where(np.isinf(prior.support), prior.quantile([0.001, 0.999]), prior.support)
+    return low, high
+
+
+def curve_points(model: Model, low: float, high: float) -> Array:
+    """Even steps, with more where they would pass over a line or a fringe of p."""
+    x, record = inner_points(low, high), Record.empty(model)
+    fine = resolved_nodes(record, first_edges(record, (x[0], x[-1]), x[:0]))
+    p = model.probability(fine)
+    missed = abs(p - np.interp(fine, x, model.probability(x))).max() > 0.02 * np.ptp(p)
+    return np.union1d(x, fine) if missed else x
+
+
+def truth_slider(low: float, high: float, share: float) -> Any:
+    """The true value of the unknown, which starts at a `share` of the support."""
+    step = plot.ceiling((high - low) / 201)
+    start, first, last = np.rint(np.array([low + share * (high - low), low, high]) / step)
+    return slider("true value", start * step, (first + 1) * step, (last - 1) * step, step)
+
+
+def listed(values: Any, span: float) -> str:
+    """The first few values, with digits enough to tell them apart within `span`."""
+    largest = np.abs(values).max(where=np.isfinite(values), initial=span)
+    digits = 3 + int(np.log10(largest / span))
+    text = ", ".join(number(x, digits) for x in values[:MOST_LISTED])
+    return f"{text}, …" if len(values) > MOST_LISTED else text
