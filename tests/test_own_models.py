@@ -130,6 +130,17 @@ def test_a_line_without_tails_counts_in_the_bounds_and_the_choice_of_drive():
     assert np.isinf(tm.drive_cost(sloping, (0, 1), scaling="none")).tolist() == [True, False]
 
 
+def test_each_landmark_comes_with_its_setting():
+    centres, widths = np.linspace(1, 4, 150)[:, None], np.array([1e-6, 1e-3])
+    for shape in (x - t, x**2 - t**2):
+        model = from_probability(sp.exp(-((shape / g) ** 2)), x, {t: centres, g: widths})
+        index, marks = model.landmarks_by_setting(0.5, 5)
+        row, column = np.unravel_index(index, model.shape)
+        offsets = abs(marks - centres[row, 0]) / widths[column]
+        assert np.unique(index[offsets < 1e-8]).size == 300
+        assert np.unique(index[offsets > 1]).size == 300 and offsets.max() < 150
+
+
 def test_the_top_of_a_jump_is_a_maximum():
     saw = from_probability(sp.Mod(x, 1) / 2, x)
     assert_allclose(tm.maximum_likelihood(saw, 8, 10, (0.2, 2.5)), [1, 2])

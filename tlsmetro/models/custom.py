@@ -189,7 +189,7 @@ class _Draft:
 
     def _refuse_if_hopeless(self, complaint: str, margin: sp.Expr) -> None:
         if self._fails(margin, self._probes()).all():
-            turns = Landmarks(self.symbols, 1 / margin)(*self.domain, self._setting())
+            turns = Landmarks(self.symbols, 1 / margin)(*self.domain, np.c_[self._setting()])[1]
             if not margin.has(self.symbols[0]) or self._fails(margin, turns).all():
                 raise ValueError(f"{complaint}, but {margin} is negative")
 

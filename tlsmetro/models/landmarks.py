@@ -1,7 +1,7 @@
 """Where an expression may hide a narrow feature, read from its structure."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, product
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,17 @@ from sympy.codegen.cfunctions import expm1
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from .._checks import Array
-from .numeric import derivative, generate
+from .._numerics import chunks, find_roots
+from .numeric import derivative, generate, linear_root
 from .stable import expit, group
 
-MAX_SAMPLES = 2**21
+Places = tuple[Any, Array]  # the number of each landmark's setting, and its x
+
+FIRST_SAMPLES = 1009  # a prime, so that the grid does not fall in step with an oscillation
+MAX_SAMPLES = 2**21  # over all settings; the grid is not refined past this
+MAX_CENTRES = 8  # known landmarks about which the grid also closes in, by _DECADES
+NARROW = 1 / 200  # share of the range below which a line gets flanks
+OVERFLOW = 700  # an exponent past which exp leaves nothing of a line
 _DECADES = np.geomspace(1e-40, 1e40, 801)
 _WIDTHS = np.geomspace(1e-30, 1e30, 121)
 _FLANKS = np.array([-32, -8, -2, -1, 0, 1, 2, 8, 32])  # in widths
@@ -40,78 +47,98 @@ def _exponents(expr: sp.Expr) -> set[sp.Expr]:
     return {f.args[0] for f in calls} | {f.exp * sp.log(f.base**2) / 2 for f in powers}
 
 
+def _factors(expr: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
+    """The factors whose zeros in x are the zeros and extrema of the arguments in `expr`."""
+    for argument in _arguments(expr):
+        for u in (argument, derivative(argument, x)):
+            for factor in sp.Mul.make_args(sp.factor_terms(u)):
+                factor = factor.base if factor.is_Pow else factor
+                if factor.has(x) and not factor.is_positive:
+                    yield factor
+
+
 class Landmarks:
     """The zeros and extrema, in the unknown, of the arguments of an expression's functions."""
 
     def __init__(self, symbols: Sequence[sp.Symbol], expr: sp.Expr) -> None:
-        x, roots, others = symbols[0], set(), set()
-        expr = expr.replace(group, lambda u: u)
-        for argument in _arguments(expr):
-            for u in (argument, derivative(argument, x)):
-                for factor in sp.Mul.make_args(sp.factor_terms(u)):
-                    factor = factor.base if factor.is_Pow else factor
-                    if not factor.has(x) or factor.is_positive:
-                        continue
-                    slope = derivative(factor, x)
-                    if factor.is_polynomial(x) and slope != 0 and not slope.has(x):
-                        roots.add(-factor.subs(x, 0) / slope)
-                    elif not factor.is_nonnegative:
-                        others.add(factor)
-        self.closed = generate(symbols[1:], list(sp.ordered(roots)))
-        self.others = [generate(symbols, [u]) for u in sp.ordered(others)]
-        exponents = [u for u in sp.ordered(_exponents(expr)) if u.has(x) and not u.has(sp.I)]
-        self.exponents = [generate(symbols, [u]) for u in exponents]
-        self.stepped = expr.has(sp.Piecewise, sp.Heaviside, sp.sign, sp.floor)
+        x, expr = symbols[0], expr.replace(group, lambda u: u)
+        factors = list(sp.ordered(set(_factors(expr, x))))
+        roots = {factor: linear_root(factor, x) for factor in factors}
+        self.solved = generate(symbols[1:], list(sp.ordered(set(roots.values()) - {None})))
+        self.unsolved = [
+            generate(symbols, [u]) for u in factors if roots[u] is None and not u.is_nonnegative
+        ]
+        self.exponents = [
+            generate(symbols, [u]) for u in _exponents(expr) if u.has(x) and not u.has(sp.I)
+        ]
 
     @np.errstate(all="ignore")
-    def __call__(self, low: float, high: float, controls: Sequence[Any]) -> Array:
-        places = [(root, controls) for root in self.closed(*controls)]  # each with its settings
-        found = np.concatenate([[], *(np.ravel(x) for x, _ in places)])
-        if self.others:
-            settings = [np.ravel(control) for control in np.broadcast_arrays(*controls)]
-            centres = np.unique(np.append(found[np.isfinite(found)][:8], 0))
-            near = np.add.outer(centres, [*-_DECADES, 0, *_DECADES]).ravel()
-            places += [_zeros(f, low, high, near, settings) for f in self.others]
-            found = np.concatenate([np.ravel(x) for x, _ in places])
-        for exponent, (x, setting) in product(self.exponents, places):
-            found = np.append(found, _flanks(exponent, x, setting, high - low))
-        return np.unique(found[(found > low) & (found < high)])
+    def __call__(self, low: float, high: float, settings: Array) -> Places:
+        """The landmarks in (low, high). `settings` has a row a control and a column a setting."""
+        every, roots = np.arange(settings.shape[1]), self.solved(*settings)
+        index, x = _joined([(every, np.full(every.size, root, float)) for root in roots])
+        found = [(index, x), *(_zeros(f, low, high, x, settings) for f in self.unsolved)]
+        index, x = _joined(found)
+        found += [_flanks(f, index, x, settings, high - low) for f in self.exponents if x.size]
+        index, x = _joined(found)
+        inside = (x > low) & (x < high)
+        return index[inside], x[inside]
 
     @np.errstate(all="ignore")
     def flanks(self, span: float, controls: Sequence[Any]) -> list[Array]:
         """The flanks of the features whose centres have a closed form, a row for each setting."""
-        pairs = product(self.exponents, self.closed(*controls))
-        return [_flanks(exponent, x, controls, span) for exponent, x in pairs]
+        rows = []
+        for f in self.exponents:
+            for x in self.solved(*controls):
+                x, *settings = (np.ravel(v) for v in np.broadcast_arrays(x * 1.0, *controls))
+                index, marks = _flanks(f, np.arange(x.size), x, np.array(settings), span)
+                rows.append(np.full((x.size, _FLANKS.size), np.nan))
+                rows[-1][index[:: _FLANKS.size]] = marks.reshape(-1, _FLANKS.size)
+        return rows
 
 
-def _flanks(exponent: Callable, x: Any, controls: Sequence[Any], span: float) -> Array:
-    """Points about each x, on the scale at which `exponent` changes by 1; NaN unless narrow."""
-    x, *controls = (np.reshape(v, (-1, 1)) for v in np.broadcast_arrays(x * 1.0, *controls))
+def _joined(found: Sequence[tuple[Any, Any]]) -> Places:
+    """Several pairs of flat arrays as one pair."""
+    first, second = zip((np.empty(0, int), np.empty(0, int)), *found, strict=True)
+    return np.concatenate(first), np.concatenate(second)
+
+
+def _flanks(exponent: Callable, index: Any, x: Array, settings: Array, span: float) -> Places:
+    """Points about each x, on the scale at which `exponent` changes by 1, if that is narrow."""
+    x, controls = x[:, None], [row[index, None] for row in settings]
     (centre,), (beside,) = exponent(x, *controls), exponent(x + _WIDTHS, *controls)
-    changed = (abs(beside - centre) > 1) & (abs(centre) < 700) & (span / 200 > _WIDTHS)
-    width = np.where(changed.any(1), _WIDTHS[changed.argmax(1)], np.nan)[:, None]
-    return (np.round(x / width) + _FLANKS) * width  # on a lattice, which overlapping lines share
+    changed = (abs(beside - centre) > 1) & (abs(centre) < OVERFLOW) & (NARROW * span > _WIDTHS)
+    narrow = changed.any(axis=1)
+    width = _WIDTHS[changed[narrow].argmax(axis=1), None]
+    points = (np.round(x[narrow] / width) + _FLANKS) * width  # a lattice, which lines can share
+    return np.repeat(index[narrow], _FLANKS.size), points.ravel()
 
 
-def _zeros(f: Callable, low: float, high: float, near: Array, settings: list[Array]) -> Any:
-    """Bisect every change of sign, on a grid refined until it shows no more of them.
-
-    The result is the zeros, and the setting of each.
-    """
-    count, bounded = (settings[0].size if settings else 1), np.isfinite(high - low)
-    samples, seen = 1009, -1
+def _zeros(f: Callable, low: float, high: float, known: Array, settings: Array) -> Places:
+    """Every change of sign, on a grid that is refined until it shows no more of them."""
+    centres = np.append(np.unique(known[np.isfinite(known)])[:MAX_CENTRES], 0)
+    near = np.add.outer(centres, np.r_[-_DECADES, 0, _DECADES]).ravel()
+    samples, seen = FIRST_SAMPLES, -1
     while True:
-        grid = np.union1d(near, np.linspace(low, high, samples)) if bounded else np.unique(near)
-        grid = grid[(grid >= low) & (grid <= high)]
-        signs = np.sign(np.broadcast_to(f(grid[:, None], *settings)[0], (grid.size, count)))
-        row, column = np.nonzero((signs[:-1] != signs[1:]) & np.isfinite(signs[:-1] + signs[1:]))
-        if row.size == seen or not bounded or 3 * samples * count > MAX_SAMPLES:
+        grid = np.union1d(near, np.linspace(low, high, samples))
+        grid = grid[np.isfinite(grid) & (grid >= low) & (grid <= high)]
+        index, step = _sign_changes(f, grid, settings)
+        if index.size == seen or 3 * samples * settings.shape[1] > MAX_SAMPLES:
             break
-        samples, seen = 3 * samples + 2, row.size
-    left, right, sign = grid[row], grid[row + 1], signs[row, column]
-    chosen = [setting[column] for setting in settings]
-    for _ in range(60 if row.size else 0):
-        middle = (left + right) / 2
-        before = np.sign(f(middle, *chosen)[0]) == sign
-        left, right = np.where(before, middle, left), np.where(before, right, middle)
-    return np.where(sign == 0, left, right), chosen
+        samples, seen = 3 * samples + 2, index.size
+
+    def value(x: Array, which: Any) -> Array:
+        return f(x, *settings[:, index[which]])[0]
+
+    return index, find_roots(value, grid[step], grid[step + 1])
+
+
+def _sign_changes(f: Callable, grid: Array, settings: Array) -> tuple[Any, Any]:
+    """The setting, and the step of the grid, of each change in the sign of `f`."""
+    found = []
+    for some in chunks(settings.shape[1], grid.size):
+        (values,) = f(grid, *settings[:, some, None])
+        signs = np.broadcast_to(np.sign(values), (settings[:, some].shape[1], grid.size))
+        index, step = np.nonzero(abs(np.diff(signs)) > 0)  # false next to a NaN
+        found.append((some.start + index, step))
+    return _joined(found)

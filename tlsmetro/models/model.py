@@ -1,5 +1,6 @@
 """The one class behind every model."""
 
+import math
 import re
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -157,7 +158,7 @@ class Model:
     @property
     def has_steps(self) -> bool:
         """Whether the formula has cases or step functions, so that p may jump at a landmark."""
-        return self._declaration.landmarks.stepped
+        return self._declaration.features.has(sp.Piecewise, sp.Heaviside, sp.sign, sp.floor)
 
     def replace(self, /, **controls: ArrayLike) -> Self:
         """The same model with some controls changed."""
@@ -243,12 +244,22 @@ class Model:
 
         A feature without tails, such as a Gaussian line, has points on its flanks too.
         """
+        return np.unique(self.landmarks_by_setting(low, high)[1])
+
+    def landmarks_by_setting(self, low: float, high: float) -> tuple[Any, _checks.Array]:
+        """The :meth:`landmarks` of each setting, as two flat arrays (index, x) in no order.
+
+        ``index`` numbers the settings as ``ravel`` does for an array of the model's shape.
+        """
         if not low < high:
             raise ValueError(f"landmarks needs low < high, got ({low}, {high})")
-        return self._declaration.landmarks(low, high, self._arguments)
+        settings = np.empty((len(self._arguments), math.prod(self._shape)))
+        for row, values in zip(settings, self._arguments, strict=True):
+            row.reshape(self._shape)[...] = values
+        return self._declaration.landmarks(low, high, settings)
 
-    def _name(self, argument: str, control: Any) -> str:
-        """The name of a control, from its name or its symbol."""
+    def control_name(self, control: str | sp.Symbol, argument: str = "a control") -> str:
+        """The name of a control, from its name or its symbol. An error calls it `argument`."""
         names = [name for name, symbol in self.symbols.items() if symbol == control]
         return _checks.choice(argument, names[0] if names else control, self._controls)
 

@@ -48,7 +48,9 @@ def fisher_matrix(
     if not isinstance(model, Model):
         raise TypeError(f"model must be a tlsmetro Model, got {model!r:.60}")
     several = isinstance(unknowns, Iterable) and not isinstance(unknowns, str)
-    names = [model._name("each of unknowns", u) for u in (unknowns if several else [unknowns])]
+    names = [
+        model.control_name(u, "each of unknowns") for u in (unknowns if several else [unknowns])
+    ]
     if len(set(names)) < len(names):
         raise ValueError(f"unknowns must all differ, got {names}")
     for name in names:

@@ -59,16 +59,18 @@ def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     return expr.xreplace(held).diff(symbol).xreplace({v: k for k, v in held.items()})
 
 
-def _is_linear_sum(node: sp.Basic, x: sp.Symbol) -> bool:
-    return node.is_Add and node.has(x) and node.is_polynomial(x) and not node.diff(x).has(x)
+def linear_root(expr: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    """The zero of `expr` if it is linear in x, and otherwise None."""
+    slope = derivative(expr, x) if expr.is_polynomial(x) else sp.S.Zero
+    return None if slope == 0 or slope.has(x) else -expr.subs(x, 0) / slope
 
 
 def _spelt_alike(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
     """Write sums with one zero as multiples of one sum, or sin(3x - 1)/(x - 1/3) gains a pole."""
     whole, by_zero = sp.Tuple(*exprs), defaultdict(list)
     for node in whole.atoms(sp.Add):
-        if _is_linear_sum(node, x):
-            by_zero[sp.expand(-node.subs(x, 0) / node.diff(x))].append(node)
+        if (root := linear_root(node, x)) is not None:
+            by_zero[sp.expand(root)].append(node)
     spellings = {
         node: node.diff(x) * stable.group(x - zero)
         for zero, nodes in by_zero.items()
@@ -88,7 +90,7 @@ def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
         errors = [error(arg) if isinstance(arg, sp.Expr) else 0 for arg in node.args]
         if node.is_Add:
             # Rounding in a + b x only shifts x by an ulp.
-            safe = _is_linear_sum(node, x) or all(arg.is_nonnegative for arg in node.args)
+            safe = linear_root(node, x) is not None or all(a.is_nonnegative for a in node.args)
             return sp.Add(*errors) + (0 if safe else _EPS * sp.Add(*map(_size, node.args)))
         total = sp.S.Zero
         for i in np.flatnonzero([e != 0 for e in errors]):

@@ -126,7 +126,7 @@ class _Search:
             bounds = PAPER_BOUNDS
         if not isinstance(bounds, Mapping) or not bounds:
             raise ValueError(f"bounds must give some controls a range (low, high), got {bounds}")
-        bounds = {model._name("a control", key): ends for key, ends in bounds.items()}
+        bounds = {model.control_name(key): ends for key, ends in bounds.items()}
         self.ranges = {n: _checks.interval(f"bounds[{n!r}]", ends) for n, ends in bounds.items()}
         if model.replace(**{name: ends[0] for name, ends in self.ranges.items()}).shape:
             raise ValueError(f"the controls outside bounds must be single numbers, got {model}")
