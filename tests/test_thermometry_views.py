@@ -32,7 +32,8 @@ def test_estimator_curves_are_binomial_sums(quantity):
 def test_estimate_bands_are_nested():
     table = tm.outcomes(QUBIT, tm.LogUniform(0.1, 10), 50)
     tm.plot.estimate_bands(ax := tm.plot.subplots()[1], table, "median", [0.5, 1], (0.5, 1, 0.9))
-    heights = np.array([patch.get_xy()[:4, 1] for patch in ax.patches])
+    heights = np.array([band.get_paths()[0].vertices[[1, 2, 4, 5], 1] for band in ax.collections])
+    assert heights.shape == (3, 4)  # two lower corners, then two upper ones
     assert (np.diff(heights, axis=0) * [1, 1, -1, -1] > 0).all()
 
 

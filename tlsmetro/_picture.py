@@ -23,6 +23,7 @@ def bundle(pixels: Image.Image, alt: str) -> tuple[dict[str, Any], dict[str, Any
 
 
 def pixels_of(figure: Any) -> Image.Image:
+    """A matplotlib figure as it would be saved, on white."""
     file = io.BytesIO()
     figure.savefig(file, format="png", facecolor="white", pil_kwargs={"compress_level": 0})
     return Image.open(file)

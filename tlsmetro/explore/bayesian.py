@@ -17,7 +17,6 @@ from .controls import button, choice, log_integer, toggle
 from .explorer import Explorer, Readout, number
 from .problems import Support, finite_support, listed, problem, truth_slider
 
-_MOST_SHOTS = 100_000
 _RISK_SHOTS = np.array([1, 3, 10, 30, 100])
 
 
@@ -50,10 +49,6 @@ def posterior(
     model, (low, high), sliders, priors = _problem(model, prior, support)
     z = np.linspace(-5, 5, 201)
 
-    @lru_cache(maxsize=1)
-    def stream(run: int) -> Any:
-        return np.random.default_rng(run).random(_MOST_SHOTS)  # more shots extend the same run
-
     figure, (left, right) = plot.subplots(1, 2)
     left.set_ylim(0, 1.05)
     right.set(xlim=(-5, 5), ylim=(0, 0.6), ylabel="probability density")
@@ -61,7 +56,7 @@ def posterior(
 
     def draw(model: Model, prior: str, truth: float, shots: int, run: int) -> Readout:
         p, slope, information = model.probability(truth), model.slope(truth), model.cfi(truth)
-        counts = int((stream(run)[:shots] < p).sum())
+        counts = int((np.random.default_rng(run).random(shots) < p).sum())  # new shots extend it
         post = infer(model, priors[prior](model), counts, shots)
         plot.posterior(left, post, (low, high), prior=True, scaled=True)
         left.axvline(truth, label="truth", color=plot.COLOURS[1], linestyle=":")
@@ -86,7 +81,7 @@ def posterior(
 
     controls = {
         "truth": truth_slider(low, high, 0.15),
-        "shots": log_integer("shots N", 8, 0, _MOST_SHOTS),
+        "shots": log_integer("shots N", 8, 0, 100_000),
         "prior": choice("prior", list(priors)),
         "run": button("New experiment"),
     }

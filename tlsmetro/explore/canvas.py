@@ -60,7 +60,7 @@ class Canvas:
         self._scenery = {artist for ax in self.panels for artist in _contents(ax)}
         self._scenery_limits = {ax: ax.dataLim.get_points().copy() for ax in self.panels}
         self._legend_options = legend
-        self._legend_states: dict[Any, str] = {}
+        self._legends: dict[Any, tuple[str, Any]] = dict.fromkeys(self.panels, ("", None))
         self._stamps: dict[tuple[Any, ...], tuple[Any, ...]] = {}
         self._background = self._background_state = None
         for ax in self.panels:  # a saved figure stacks its layers as a frame does
@@ -84,10 +84,7 @@ class Canvas:
 
     def render(self) -> Image.Image:
         """The figure's pixels, valid until the next call."""
-        for ax in self.panels:
-            if (entries := _legend_state(ax)) != self._legend_states.get(ax):
-                ax.legend_ = style.legend(ax, **self._legend_options)
-                self._legend_states[ax] = entries
+        self._add_legends()
         if self.figure.get_constrained_layout():  # lay out once, so that nothing jumps later
             self.figure.get_layout_engine().set(w_pad=0.12, h_pad=0.06)
             self.figure.get_layout_engine().execute(self.figure)
@@ -99,6 +96,14 @@ class Canvas:
         size = self.figure.canvas.get_width_height()
         return Image.frombuffer("RGBX", size, renderer.buffer_rgba(), "raw", "RGBX", 0, 1)
 
+    def _add_legends(self) -> None:
+        """A legend is slow to build, so each stays for as long as its state does."""
+        for ax, (state, legend) in self._legends.items():
+            if (now := _legend_state(ax)) != state:
+                legend = style.legend(ax, **self._legend_options)
+                self._legends[ax] = now, legend
+            ax.legend_ = legend
+
     def _start_frame(self, moving: list[Any]) -> Any:
         """A renderer that holds the background, which is drawn afresh if its state has changed."""
         figure = self.figure
@@ -107,8 +112,11 @@ class Canvas:
         for ax in shown:
             if ax.axison:
                 stamped |= {axis: _axis_state(axis) for axis in (ax.xaxis, ax.yaxis)}
-            if ax.get_legend():
-                stamped[ax.get_legend()] = (self._legend_states[ax],)
+        stamped |= {
+            legend: (state,)
+            for state, legend in self._legends.values()
+            if legend and legend.axes in shown
+        }
         texts = [text.get_text() for text in figure.texts]
         state: Any = (*figure.bbox.size, *texts, *map(_view_state, shown), *stamped.values())
         if state != self._background_state or any(artist.stale for artist in self._scenery):
@@ -137,7 +145,8 @@ class Canvas:
     def _stamp(self, artist: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
         """The left, the bottom and the pixels of an axis or a legend, on a clear ground."""
         ax = artist.axes
-        ax.apply_aspect(ax.get_axes_locator() and ax.get_axes_locator()(ax, None))
+        locator = ax.get_axes_locator()  # a colour bar has one
+        ax.apply_aspect(locator(ax, None) if locator else None)  # as drawing the axes would
         key = (ax, type(artist), *ax.bbox.extents, *state)
         if key not in self._stamps:
             if len(self._stamps) == MAX_STAMPS:

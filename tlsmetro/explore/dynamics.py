@@ -22,13 +22,13 @@ def hunt(seed: int = 0) -> Explorer:
     def hidden() -> float:
         return np.random.default_rng(seed + controls["new"].value).uniform(5, 25)
 
-    def left() -> int:
+    def unspent() -> int:
         return budget - sum(shots for _, _, shots in bursts)
 
     def fire() -> None:
         omega = controls["omega"].value
-        if shots := min(controls["shots"].value, left()):
-            rng = np.random.default_rng([seed, controls["new"].value, left()])
+        if shots := min(controls["shots"].value, unspent()):
+            rng = np.random.default_rng([seed, controls["new"].value, unspent()])
             bursts.append((omega, int(Rabi(omega=omega).sample(hidden(), shots, rng=rng)), shots))
 
     def hide() -> None:
@@ -48,8 +48,10 @@ def hunt(seed: int = 0) -> Explorer:
         if reveal:
             ax.plot(line, expected(hidden()), label="the truth", **plot.STYLES[0])
         return {
-            "shots left": left(),
-            "next burst": f"{min(shots, left())} at ω = {omega:.1f}" if left() else "none left",
+            "shots left": unspent(),
+            "next burst": f"{min(shots, unspent())} at ω = {omega:.1f}"
+            if unspent()
+            else "none left",
             "last burst": "{1} of {2} clicked".format(*bursts[-1]) if bursts else "none yet",
             "hidden ω₀": f"{hidden():.2f}" if reveal else "?",
             "you are off by": f"{abs(guess - hidden()):.2f}" if reveal else "?",

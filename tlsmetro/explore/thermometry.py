@@ -167,7 +167,7 @@ def coverage() -> Explorer:
     def draw(shots: int, level: float, name: str, family: str) -> Readout:
         table, found = tables[shots, family], ranges[shots]
         plot.estimate_bands(left, table, name, T[::2], [level])
-        left.patches[-1].set(label="band of estimates", alpha=0.3)  # one legend for all levels
+        left.collections[-1].set(label="band of estimates", alpha=0.3)  # one legend at any level
         inside = (found.low <= T) & (found.high >= T)
         readout = {"bias at T = 3": f"{table.bias(name, 3.0) / 3:+.1%}"}
         bayesian = exact_coverage(model, credible[shots, family, level], T)

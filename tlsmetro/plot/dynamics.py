@@ -102,16 +102,21 @@ def bloch_path(ax: Axes, vectors: ArrayLike, *, axis: ArrayLike | None = None) -
     ax.plot([0, across[-1]], [0, up[-1]], "k-o", markevery=[1], linewidth=2)
 
 
-def click_fractions(ax: Axes, setting: ArrayLike, counts: ArrayLike, shots: ArrayLike) -> None:
+def click_fractions(
+    ax: Axes, setting: ArrayLike, counts: ArrayLike, shots: ArrayLike, **style: Any
+) -> float:
     """The fraction of `shots` that clicked at each `setting`, with bars of one standard error.
 
     The bars are Wilson's score intervals, which keep a length when no shot or every shot clicks.
+    `style` goes to ``Axes.plot`` for the dots. Returns the height of the highest bar.
     """
     x, k, n = np.broadcast_arrays(
         real("setting", setting), whole("counts", counts), whole("shots", shots)
     )
     require("shots", n, (n > 0) & (n >= k), "positive and no fewer than the counts")
     centre, half = (k + 0.5) / (n + 1), np.sqrt(k * (n - k) / n + 0.25) / (n + 1)
-    bars = np.stack([centre - half, centre + half, np.nan * n], axis=-1)
-    ax.plot(np.repeat(x, 3), bars.ravel(), "k-", linewidth=1)
-    ax.plot(x.ravel(), np.ravel(k / n), "ko", markersize=4, label="clicks per shot")
+    bars = np.stack([centre - half, centre + half, np.nan * n], axis=-1)  # one line, with gaps
+    dots: dict[str, Any] = {"color": "black", "markersize": 4, "label": "clicks per shot", **style}
+    ax.plot(np.repeat(x, 3), bars.ravel(), "-", color=dots["color"], linewidth=1)
+    ax.plot(x.ravel(), np.ravel(k / n), "o", **dots)
+    return float(np.max(centre + half, initial=0))

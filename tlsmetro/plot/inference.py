@@ -106,11 +106,9 @@ def posterior(
     if ends:
         inside = (x >= ends[0]) & (x <= ends[1])
         shade: dict[str, Any] = {"color": line.get_color(), "alpha": 0.2, "linewidth": 0}
-        ax.fill(np.r_[ends[0], x[inside], ends[1]], np.r_[0, density[inside], 0], **shade)
+        ax.fill_between(x[inside], density[inside], **shade)
     if prior:
-        ax.plot(
-            x, curve(post.prior.pdf), color="0.35", linestyle="--", linewidth=1.2, label="prior"
-        )
+        ax.plot(x, curve(post.prior.pdf), "--", color="0.35", linewidth=1.2, label="prior")
     ax.set(xlim=(low, high), xlabel=post.model.label)
     ax.set_ylabel("density over its peak" if scaled else "probability density")
     return x, density

@@ -88,8 +88,8 @@ def estimate_bands(
         whole = estimates.min(), estimates.max()
         low, high = whole if level == 1 else confidence_band(table, name, x, level)
         shade: dict[str, Any] = {"facecolor": COLOURS[2], "alpha": 0.1 + 0.6 * (1 - level) ** 0.5}
-        edge = np.r_[low / x, (high / x)[::-1]].clip(1e-100, 1e100)
-        ax.fill(np.r_[x, x[::-1]], edge, label=f"{level:.0%} of estimates", **shade)
+        edges = np.clip([low / x, high / x], 1e-100, 1e100)  # finite on a logarithmic axis too
+        ax.fill_between(x, *edges, label=f"{level:.0%} of estimates", **shade)
     ax.plot(x, table.average(estimates, x) / x, color="black", linestyle="-", label="average")
 
 
