@@ -173,6 +173,7 @@ def test_a_bad_row_is_named(row, message):
         ("ramsey", b"PK\x03\x04broken", "not a readable .xlsx"),
         ("ramsey", b"", "empty"),
         ("ramsey", b"delay_ns,counts,shots", "no rows"),
+        ("ramsey", b"gap_ns,counts,shots", "no rows"),
         ("ramsey", COLUMNS | {"counts": [1, np.nan, 3]}, "row 2: 'counts' is empty"),
         ("ramsey", COLUMNS | {"counts": np.ma.masked_equal([1, 2, 3], 3)}, "row 3"),
         ("ramsey", COLUMNS | {"counts": [1, 2]}, "do not broadcast"),

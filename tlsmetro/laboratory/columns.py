@@ -155,7 +155,7 @@ def _setting(known: Column | None, columns: list[Column], table: Table, kind: st
 
     def varies(column: Column) -> bool:
         cells = table.column(column.place)
-        return len(cells) == 1 or len(set(cells)) > 1
+        return len(cells) < 2 or len(set(cells)) > 1
 
     if (known and telling(known)) or (not known and kind == "thermal"):
         return known

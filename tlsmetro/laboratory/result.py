@@ -3,7 +3,7 @@
 import json
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -31,12 +31,15 @@ class Fit:
     curve: Callable[[ArrayLike], Array]
     scatter: Scatter
     status: str = "undetermined"
-    estimate: float | None = None
     error: float | None = None
     interval: tuple[float, float] | None = None
     candidates: tuple[float, ...] = ()
     nuisance: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    @property
+    def estimate(self) -> float | None:
+        return self.candidates[0] if self.status == "ok" else None
 
     @property
     def unit(self) -> str:
@@ -56,46 +59,57 @@ class Fit:
         fields |= {"widening": widening, "nuisance": self.nuisance, "notes": self.notes}
         return json.loads(json.dumps(fields), parse_constant=lambda infinity: None)
 
+    def noting(self, note: str) -> "Fit":
+        """The same result with one more note."""
+        return replace(self, notes=(*self.notes, note))
+
+    @property
+    def answer(self) -> str:
+        """The value and its error, or what can be said in their place."""
+        if self.estimate is not None:
+            return written(self.estimate, self.unit, self.error, pair=True)
+        if self.status == "ambiguous":
+            return f"ambiguous, {len(self.candidates)} candidates"
+        if self.interval:
+            side, end = ("below", 1) if self.status == "upper limit" else ("above", 0)
+            return f"{side} {written(self.interval[end], self.unit)} ({self.status})"
+        return self.status
+
     @property
     def headline(self) -> str:
         """The answer in one line."""
-        answer = self.status
-        if self.estimate is not None:
-            answer = written(self.estimate, self.unit, self.error, pair=True)
-        elif self.status == "ambiguous":
-            answer = f"ambiguous, {len(self.candidates)} candidates"
-        elif self.interval:
-            side, end = ("below", 1) if self.status == "upper limit" else ("above", 0)
-            answer = f"{side} {written(self.interval[end], self.unit)} ({self.status})"
-        return f"{self.quantity.capitalize()}: {answer}"
+        return f"{self.quantity.capitalize()}: {self.answer}"
 
     def lines(self) -> list[str]:
         """The report, a statement to a line."""
-        lines, scatter = [self.headline], self.scatter
+        lines = [self.headline]
         if self.status == "ambiguous":
             listed = (written(value, self.unit, self.error, pair=True) for value in self.candidates)
             lines.append(f"Candidates: {', '.join(listed)}")
         if self.interval:
             low, high = (written(end, self.unit, self.error) for end in self.interval)
             lines.append(f"90% interval: {low} to {high}")
-        if scatter.dof:
-            verdict = "scatter consistent with shot noise"
-            if scatter.excessive:
-                verdict = "a poor fit" if scatter.poor else "more scatter than shot noise"
-                if self.error:
-                    verdict += f", so the error is widened {scatter.widening:.2f} times"
+        if self.scatter.dof:
             lines.append(
                 f"Deviance per degree of freedom: {self.deviance_per_dof:.2f} "
-                f"({scatter.dof} dof); {verdict}"
+                f"({self.scatter.dof} dof); {self._verdict()}"
             )
         if self.nuisance and self.candidates:
-            values = (
-                f"{name.replace('_', ' ').replace('rabi', 'Rabi')} "
-                + (written(value, UNITS[name]) if name in UNITS else f"{round(value, 3) + 0:.3f}")
-                for name, value in self.nuisance.items()
-            )
+            values = (_named(name, value) for name, value in self.nuisance.items())
             lines.append(f"Also fitted: {', '.join(values)}")
         return [*lines, *self.notes]
 
+    def _verdict(self) -> str:
+        if not self.scatter.excessive:
+            return "scatter consistent with shot noise"
+        verdict = "a poor fit" if self.scatter.poor else "more scatter than shot noise"
+        widened = f", so the error is widened {self.scatter.widening:.2f} times"
+        return verdict + widened if self.error else verdict
+
     def __repr__(self) -> str:
         return "\n".join(textwrap.fill(line, 100, subsequent_indent="  ") for line in self.lines())
+
+
+def _named(name: str, value: float) -> str:
+    shown = written(value, UNITS[name]) if name in UNITS else f"{value:z.3f}"
+    return f"{name.replace('_', ' ').replace('rabi', 'Rabi')} {shown}"

@@ -18,7 +18,7 @@ from .._checks import broadcast
 MAX_BYTES = 200_000_000
 MAX_ROWS = 5_000_000
 TITLE_ROWS, TITLE_CHARACTERS = 200, 100_000  # the header is looked for this far down
-ZIP = b"PK\x03\x04"  # how an xlsx file starts
+XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how such files start
 # Tried in this order, unless a byte-order mark names the encoding. The last never fails.
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 COMMENT = re.compile(r"#(?!\d+$|#+$|N/A|[A-Z/0]+[!?])")  # not a label (#3) or an error (#REF!)
@@ -62,7 +62,9 @@ def load(source: Any, rate: Rating, columns: Sequence[str] | None) -> Table:
     if columns is not None:
         raise ValueError("columns names the columns of an array; a file needs a header row")
     data = bytes(source)
-    return _workbook(data, rate) if data.startswith(ZIP) else _delimited(data, rate)
+    if data.startswith(XLS):
+        raise ValueError("the file is an old or encrypted workbook: save it as CSV or .xlsx")
+    return _workbook(data, rate) if data.startswith(XLSX) else _delimited(data, rate)
 
 
 def _arrays(source: Any, columns: Sequence[str] | None) -> Table:
@@ -93,8 +95,6 @@ def _delimited(data: bytes, rate: Rating) -> Table:
     from bs4 import UnicodeDammit
 
     content = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
-    if "\0" in content:
-        raise ValueError("the file is neither text nor .xlsx: save it as CSV or .xlsx")
     top = re.split(r"\r\n?|\n", content[:TITLE_CHARACTERS])
     found = {mark: _header(_split(top, mark), rate) for mark in ",;\t "}
     delimiter = max(found, key=lambda mark: found[mark][0])
