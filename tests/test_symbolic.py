@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from scipy.integrate import solve_ivp
-from scipy.linalg import expm, solve_sylvester
+from scipy.linalg import solve_sylvester
 
 import tlsmetro as tm
 from tlsmetro import symbolic as s
@@ -32,16 +32,6 @@ def test_amplitudes_provably_solve_the_schroedinger_equation():
     psi = s.amplitudes(start)
     assert tm.verify(sp.I * psi.diff(t), s.rabi_hamiltonian() * psi).status == "proved"
     assert psi.subs(t, 0) == start
-
-
-@pytest.mark.parametrize(
-    "H",
-    [[[x, 2 - sp.I], [2 + sp.I, 3]], [[x, 0], [0, -x]], [[x, 0], [0, x]], [[0, x], [x, 0]]],
-)
-def test_propagator_is_the_matrix_exponential(H):
-    values = {x: -1.3, t: 0.8}
-    expected = expm(-0.8j * numbers(sp.Matrix(H), values))
-    np.testing.assert_allclose(numbers(s.propagator(H), values), expected, atol=1e-13)
 
 
 def test_mixed_sld_matches_a_sylvester_solver():
@@ -79,7 +69,6 @@ def test_thermal_population_solves_the_rate_equation():
     [
         (lambda: s.amplitudes([1, 1]), ValueError, "initial must be normalised"),
         (lambda: s.amplitudes([1, 0, 0]), ValueError, "initial must have shape"),
-        (lambda: s.propagator(s.rabi_hamiltonian()), ValueError, "rotating_frame"),
         (lambda: s.cfi("x**2", x), TypeError, "probability .* the string"),
         (lambda: s.cfi(x, sp.Symbol("x")), ValueError, "two different symbols"),
         (lambda: s.qfi([1, 0], "x"), TypeError, "x must be a SymPy Symbol"),

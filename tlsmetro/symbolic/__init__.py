@@ -11,76 +11,11 @@
 ==========================  ==============================================================
 """
 
-from .dynamics import (
-    amplitudes,
-    lindblad,
-    propagator,
-    rabi_frame,
-    rabi_hamiltonian,
-    rotating_frame,
-    thermal_population,
-)
-from .information import cfi, density_matrix, gap, qfi, sld
-from .notation import (
-    D,
-    E,
-    N,
-    T,
-    b,
-    b0,
-    definitions,
-    excited,
-    g,
-    ground,
-    k,
-    omega,
-    omega0,
-    p,
-    q,
-    sigma_minus,
-    sigma_plus,
-    sigma_x,
-    sigma_y,
-    sigma_z,
-    t,
-    theta,
-    x,
-)
+# ruff: noqa: F401, F403
+import inspect
 
-__all__ = [
-    "amplitudes",
-    "cfi",
-    "density_matrix",
-    "gap",
-    "lindblad",
-    "propagator",
-    "qfi",
-    "rabi_frame",
-    "rabi_hamiltonian",
-    "rotating_frame",
-    "sld",
-    "thermal_population",
-    "D",
-    "E",
-    "N",
-    "T",
-    "b",
-    "b0",
-    "definitions",
-    "excited",
-    "g",
-    "ground",
-    "k",
-    "omega",
-    "omega0",
-    "p",
-    "q",
-    "sigma_minus",
-    "sigma_plus",
-    "sigma_x",
-    "sigma_y",
-    "sigma_z",
-    "t",
-    "theta",
-    "x",
-]
+from .dynamics import amplitudes, rabi_frame, rabi_hamiltonian, rotating_frame, thermal_population
+from .information import cfi, density_matrix, gap, qfi, sld
+from .notation import *
+
+__all__ = [name for name in dir() if name[0] != "_" and not inspect.ismodule(globals()[name])]

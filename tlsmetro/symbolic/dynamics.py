@@ -49,31 +49,6 @@ def rotating_frame(hamiltonian: Any, frame: Any, time: sp.Symbol = s.t) -> sp.Ma
     return turned.xreplace(waves).expand()
 
 
-def propagator(hamiltonian: Any, time: Any = s.t) -> sp.Matrix:
-    """U = exp(-i H t) for a constant 2 x 2 Hamiltonian, in closed form.
-
-    With H = h + K and K traceless, K^2 = (q/2)^2, where q is the level splitting. So
-    U = exp(-i h t) (cos(q t/2) - 2 i K sin(q t/2) / q). `time` is a symbol or a number.
-
-    >>> from tlsmetro.symbolic import b0, propagator, sigma_x
-    >>> propagator(b0 * sigma_x)[0, 1]
-    -I*sin(b_0*t)
-    """
-    H, time = matrix("hamiltonian", hamiltonian, (2, 2)), expression("time", time)
-    if time.is_Symbol and H.has(time):
-        raise ValueError(f"hamiltonian must not depend on {time}; apply rotating_frame first")
-    h = H.trace() / 2
-    K = H - h * sp.eye(2)
-    coupling = H[0, 1] * H[1, 0]
-    if coupling.has(sp.I):
-        coupling = sp.expand(coupling)
-    # U is even in q, so either root serves, and the one without Abs differentiates cleanly.
-    q = sp.sqrt((H[0, 0] - H[1, 1]) ** 2 + 4 * coupling)
-    q = sp.Mul(*(f.args[0] if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(q)))
-    turn = time if q.is_zero else 2 * sp.sin(q * time / 2) / q
-    return sp.exp(-sp.I * h * time) * (-sp.I * turn * K + sp.cos(q * time / 2) * sp.eye(2))
-
-
 def amplitudes(initial: Any = s.excited) -> sp.Matrix:
     """The ket (c_1, c_0) that `rabi_hamiltonian` makes of the ket `initial` in the time t.
 
@@ -88,28 +63,15 @@ def amplitudes(initial: Any = s.excited) -> sp.Matrix:
         raise ValueError(f"initial must be normalised, got a ket of norm {norm}")
     constant = rotating_frame(rabi_hamiltonian(), rabi_frame())
     constant = constant.subs(s.omega0, s.omega - s.D - 2 * s.b0 * sp.cos(s.theta))
-    U = propagator(constant.subs(s.definitions[s.b], s.b)).subs(s.D**2 + 4 * s.b**2, s.q**2)
+    constant = constant.subs(s.definitions[s.b], s.b)
+    # Its square is (q/2)^2, so the even and odd terms of the exponential sum to cos and sin.
+    U = sp.cos(s.q * s.t / 2) * sp.eye(2) - 2 * sp.I * sp.sin(s.q * s.t / 2) / s.q * constant
     return (rabi_frame() * U).xreplace(s.definitions) * ket
 
 
-def lindblad(rho: Any, hamiltonian: Any, jumps: Any = ()) -> sp.Matrix:
-    """d rho/dt = -i [H, rho] + the sum of rate (J rho J^+ - {J^+ J, rho}/2).
-
-    `jumps` holds the pairs (rate, J).
-
-    >>> from tlsmetro.symbolic import density_matrix, excited, g, lindblad, sigma_minus, sigma_z
-    >>> lindblad(density_matrix(excited), sigma_z, [(g, sigma_minus)])
-    Matrix([
-    [-g, 0],
-    [ 0, g]])
-    """
-    rho, H = matrix("rho", rho, (2, 2)), matrix("hamiltonian", hamiltonian, (2, 2))
-    change = -sp.I * (H * rho - rho * H)
-    for rate, jump in jumps:
-        J = matrix("each jump operator", jump, (2, 2))
-        loss = J.H * J * rho + rho * J.H * J
-        change += expression("each rate", rate) * (J * rho * J.H - loss / 2)
-    return change
+def _dissipator(jump: sp.Matrix, rho: sp.Matrix) -> sp.Matrix:
+    """The term of a master equation for the jump operator `jump` at unit rate."""
+    return jump * rho * jump.H - (jump.H * jump * rho + rho * jump.H * jump) / 2
 
 
 def thermal_population(contact: Any = s.g) -> sp.Expr:
@@ -126,8 +88,8 @@ def thermal_population(contact: Any = s.g) -> sp.Expr:
     if contact.is_extended_nonnegative is False or contact is sp.nan:
         raise ValueError(f"contact must be zero or positive, got {contact}")
     n = sp.Dummy("n", positive=True)
-    jumps = [(n + 1, s.sigma_minus), (n, s.sigma_plus)]
-    flow = lindblad(sp.diag(s.p, 1 - s.p), s.E * s.sigma_z / 2, jumps)[0, 0]
+    rho = sp.diag(s.p, 1 - s.p)  # It commutes with H, so only the jumps move it.
+    flow = ((n + 1) * _dissipator(s.sigma_minus, rho) + n * _dissipator(s.sigma_plus, rho))[0, 0]
     rate = -flow.diff(s.p)  # The flow is linear in p, so p relaxes exponentially.
     bose = {n: 1 / (sp.exp(s.E / s.T) - 1)}
     steady = sp.cancel((flow.subs(s.p, 0) / rate).subs(bose))

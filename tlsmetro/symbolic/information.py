@@ -22,14 +22,9 @@ def density_matrix(state: Any) -> sp.Matrix:
     return state if state.is_square else state * state.T.applyfunc(conjugate)
 
 
-def _motion(state: Any, x: sp.Symbol) -> tuple[sp.Matrix, sp.Matrix, sp.Expr]:
-    """rho, its derivative, and det(rho)'/det(rho), which a pure state leaves out."""
-    state = matrix("state", state, (2, 1), (2, 2))
-    rho = density_matrix(state)
+def _slope(rho: sp.Matrix, x: Any) -> sp.Matrix:
     variable("x", x, rho)
-    det = rho[0, 0] * rho[1, 1] - rho[0, 1] * rho[1, 0]
-    pure = not state.is_square or vanishes(exact(rho).det(method="laplace"))
-    return rho, rho.applyfunc(lambda e: e.diff(x)), sp.S.Zero if pure else det.diff(x) / det
+    return rho.applyfunc(lambda entry: entry.diff(x))
 
 
 def sld(state: Any, x: sp.Symbol) -> sp.Matrix:
@@ -44,8 +39,13 @@ def sld(state: Any, x: sp.Symbol) -> sp.Matrix:
     >>> sld(sympy.diag(p, 1 - p), p).applyfunc(sympy.factor).diagonal()
     Matrix([[1/p, 1/(p - 1)]])
     """
-    rho, slope, mixing = _motion(state, x)
-    return 2 * slope + mixing * rho.adjugate()
+    state = matrix("state", state, (2, 1), (2, 2))
+    rho = density_matrix(state)
+    slope = _slope(rho, x)
+    if not state.is_square or vanishes(exact(rho).det(method="laplace")):
+        return 2 * slope
+    det = rho[0, 0] * rho[1, 1] - rho[0, 1] * rho[1, 0]
+    return 2 * slope + det.diff(x) / det * rho.adjugate()
 
 
 def qfi(state: Any, x: sp.Symbol) -> sp.Expr:
@@ -56,8 +56,7 @@ def qfi(state: Any, x: sp.Symbol) -> sp.Expr:
     >>> qfi(sympy.Matrix([1, sympy.exp(sympy.I * x * t)]) / sympy.sqrt(2), x)
     t**2
     """
-    rho, slope, mixing = _motion(state, x)
-    return (slope * (2 * slope + mixing * rho.adjugate())).trace()
+    return (_slope(density_matrix(state), x) * sld(state, x)).trace()
 
 
 def cfi(probability: Any, x: sp.Symbol) -> sp.Expr:
