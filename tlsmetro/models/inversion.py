@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
+from .._numerics import find_roots
 from .builtin import Rabi
 
 
@@ -29,9 +30,12 @@ def main_lobe_estimates(model: Rabi, rate: ArrayLike) -> tuple[Any, Any]:
     omega, b0, theta, t = (model.controls[name] for name in ("omega", "b0", "theta", "t"))
     area = np.broadcast_to(abs(b0 * np.sin(theta) * t), shape)
 
-    s = np.zeros(shape)
-    for step in np.pi / 2.0 ** np.arange(1, 56):  # bisection: sinc falls all the way to pi
-        s += step * (area * np.sinc((s + step) / np.pi) >= np.sqrt(rate))
+    areas, heights = area.ravel(), np.broadcast_to(np.sqrt(rate), shape).ravel()
+
+    def excess(s: _checks.Array, which: Any) -> _checks.Array:
+        return areas[which] * np.sinc(s / np.pi) - heights[which]
+
+    s = find_roots(excess, np.zeros(area.size), np.full(area.size, np.pi)).reshape(shape)
     invertible = (np.sqrt(rate) <= area) & (area > 0)
     exists = invertible & (s > area)
     if not shape and not exists:
