@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 import sympy as sp
+from matplotlib.cbook import is_math_text
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import tlsmetro as tm
@@ -182,9 +184,23 @@ def test_assumptions_set_the_domain_and_the_allowed_controls():
         model.cfi(-1)
 
 
+@pytest.mark.parametrize("label", ["angle θ (rad)", "from $1 to $2", r"$\nonsense{$", "5 $"])
+def test_a_label_names_the_axis_and_stays_text(label):
+    ket = [sp.cos(x), sp.sin(x)]
+    models = [from_probability(x, x, label=label), from_state(ket, x, PLUS, label=label)]
+    for model in [*models, evolved(x * X, label=label).with_readout(0.1)]:
+        ax = Figure().subplots()
+        tm.plot.likelihood(ax, model, 3, 8, (0, 1))
+        ax.figure.draw_without_rendering()
+        assert not is_math_text(ax.get_xlabel())
+        assert ax.get_xlabel().replace(r"\$", "$") == label
+    assert from_probability(x, x).label == "$x$"
+
+
 def test_rounding_is_no_error_and_a_small_valid_range_is_found():
     assert from_probability(x, x).probability([-1e-16, 1 + 3e-16]).tolist() == [0, 1]
     assert from_probability(1 - 1e6 * (x - 5) ** 2, x).probability(5) == 1
+    assert from_probability(0.5 + (x - 5e9) / 1e6, x).probability(5e9) == 0.5
     ket = sp.Matrix([1, sp.exp(sp.I * x)]) * 0.5**0.5
     assert_allclose(from_state(ket, x, np.full((2, 2), 0.5)).cfi([0, 1]), 1)
     assert_allclose(from_state(ket, x, np.ones(2) / np.sqrt(2)).cfi([0, 1e-9]), 1)
@@ -221,6 +237,9 @@ def test_rounding_is_no_error_and_a_small_valid_range_is_found():
         (lambda: evolved(x * X, t, controls={t: 1}, frame=2 * Z), "frame must be unitary"),
         (lambda: from_state([sp.sqrt(x), sp.sqrt(1 - x)], x, [1, 0]).qfi(1.5), "between 0 and 1"),
         (lambda: evolved(sp.sqrt(x) * X).probability(-1), "between 0 and 1"),
+        (lambda: from_probability(x, x, label=3), "label must be a string"),
+        (lambda: from_probability(2 + sp.sin(x), x), "between 0 and 1"),
+        (lambda: tm.Model.from_hamiltonian(sp.sqrt(x) * Z, x, PLUS, 1, PLUS).qfi(-1), "0 and 1"),
         (lambda: tm.Model.from_hamiltonian(x * X, x, [1, 0]), "click must be"),
         (lambda: tm.fisher_matrix(tm.Rabi(), 1, ["gap"]), "unknowns"),
         (lambda: tm.fisher_matrix(tm.Rabi(), 1, 5), "unknowns must be one of"),
@@ -241,6 +260,9 @@ def test_classical_fisher_matrix_against_finite_differences():
     expected = gradient / (p * rest) @ gradient.T
     result = tm.fisher_matrix(model, 2, ["b0"])
     assert_allclose(result.matrix, expected, 1e-8)
+    each = model.information([[2], [3]], ["b0"])
+    assert each.shape == (2, 3, 2, 2)
+    assert_allclose(each[..., 0, 0], model.cfi([[2], [3]]))
     assert_allclose(result.variance, np.linalg.inv(expected).diagonal(), 1e-7)
     assert_allclose(result.variance_alone, 1 / expected.diagonal(), 1e-8)
 

@@ -112,7 +112,7 @@ def _rabi() -> Declaration:
     }
     state = (rest, p, *coherence)
     return Declaration(
-        "Rabi", omega0, controls, (p, rest), state, forms=forms, features=1 / d, label=_FREQUENCY
+        "Rabi", omega0, _FREQUENCY, controls, (p, rest), state, forms=forms, features=1 / d
     )
 
 
@@ -134,7 +134,7 @@ def _ramsey() -> Declaration:
     }
     state = (p, rest, sp.S.Zero, swing / 2)
     return Declaration(
-        "Ramsey", omega0, controls, (p, rest), state, impurity / 4, forms, label=_FREQUENCY
+        "Ramsey", omega0, _FREQUENCY, controls, (p, rest), state, impurity / 4, forms
     )
 
 
@@ -151,12 +151,12 @@ def _thermometer() -> Declaration:
     return Declaration(
         "Thermometer",
         T,
+        "temperature T (units of energy)",
         controls={"gap": (E, positive), "gamma_tau": (g, _positive_or_infinite)},
         probabilities=(p, 1 - p),
         state=(p, 1 - p, zero, zero),
         determinant=p * (1 - p),
         forms={"slope": [slope], "cfi": information, "qfi": information, "sld": sld},
-        label="temperature T (units of energy)",
         validate=positive,
         domain=(0.0, np.inf),
     )

@@ -18,23 +18,19 @@ Validator = Callable[[str, Any], _checks.Array]
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    """What all models of one kind share, whatever the values of their controls.
-
-    A Hermitian matrix is held as four real parts: its diagonal, then the real and imaginary
-    parts of its upper corner.
-    """
+    """What all models of one kind share, whatever the values of their controls."""
 
     name: str
     unknown: sp.Symbol
+    label: str  # for the unknown's axis
     controls: Mapping[str, tuple[sp.Symbol, Validator]]
-    probabilities: tuple[sp.Expr, sp.Expr]
-    state: Sequence[sp.Expr] | None = None
+    probabilities: tuple[sp.Expr, sp.Expr]  # p and 1 - p
+    state: Sequence[sp.Expr]  # in the four real parts of hermitian.py; empty if there is none
     determinant: sp.Expr = sp.S.Zero  # of the state; only its dependence on a parameter matters
     forms: Mapping[str, Sequence[sp.Expr]] = field(default_factory=dict)  # stable ones, if known
     conditions: Sequence[tuple[str, sp.Expr]] = ()  # a complaint, and what must not be negative
     features: sp.Expr = sp.S.Zero  # an expression with the same narrow features as p
     trusted: bool = True  # whether the expressions are known not to cancel
-    label: str = ""  # for an axis, if not the unknown's name
     validate: Validator = _checks.real  # for the unknown
     domain: tuple[float, float] = (-np.inf, np.inf)
     originals: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)  # the user's symbols
@@ -52,46 +48,41 @@ class Declaration:
     def landmarks(self) -> Landmarks:
         return Landmarks(self.symbols, self.features)
 
-    def expressions(self, quantity: str) -> Sequence[sp.Expr]:
-        x = self.unknown
-        if quantity in self.forms:
+    def expressions(self, quantity: str, *others: str) -> Sequence[sp.Expr]:
+        """The real parts of a quantity.
+
+        If `others` names controls that are unknown too, "cfi" and "qfi" are Fisher matrices.
+        """
+        if quantity in self.forms and not others:
             return self.forms[quantity]
-        if quantity in ("probability", "probabilities"):
-            return self.probabilities[: 1 if quantity == "probability" else 2]
-        if quantity == "slope":
-            return [_slope(self.probabilities[0], x)]
-        if quantity in ("cfi", "qfi"):
-            return [self.information(x, x, quantum=quantity == "qfi")]
-        if quantity == "state":
-            return self._state()
-        # L = 2 rho' + (1 - rho) det'/det solves rho' = (L rho + rho L)/2 for any qubit.
-        mixing = _quotient(_slope(self.determinant, x), self.determinant)
-        excited, ground, real, imaginary = state = self._state()
-        rest = (ground, excited, -real, -imaginary)
-        return [2 * _slope(a, x) + mixing * b for a, b in zip(state, rest, strict=True)]
+        if quantity in ("qfi", "state", "sld") and not self.state:
+            raise ValueError(
+                "a click probability does not determine the quantum state, so this model has no "
+                "state, SLD or QFI; use cfi, or build it with from_state or from_hamiltonian"
+            )
+        unknowns = [self.unknown, *(self.controls[name][0] for name in others)]
+        recipes: dict[str, Callable[[], Sequence[sp.Expr]]] = {
+            "probability": lambda: self.probabilities[:1],
+            "probabilities": lambda: self.probabilities,
+            "slope": lambda: [_slope(self.probabilities[0], self.unknown)],
+            "cfi": lambda: [self._classical(a, b) for a in unknowns for b in unknowns],
+            "qfi": lambda: [self._quantum(a, b) for a in unknowns for b in unknowns],
+            "state": lambda: self.state,
+            "sld": self._sld,
+        }
+        return recipes[quantity]()
 
-    def information(self, a: sp.Symbol, b: sp.Symbol, quantum: bool) -> sp.Expr:
-        """The entry (a, b) of the classical or quantum Fisher matrix."""
-        if not quantum:
-            p, rest = self.probabilities
-            return _quotient(_slope(p, a) * _slope(p, b), p * rest)
-        excited, _, real, imaginary = self._state()
-        turning = 4 * sum(_slope(part, a) * _slope(part, b) for part in (excited, real, imaginary))
-        mixing = _slope(self.determinant, a) * _slope(self.determinant, b)
-        return turning + _quotient(mixing, self.determinant)
-
-    def function(self, quantity: str) -> Compiled:
-        if quantity not in self._functions:
-            exprs, joint = self.expressions(quantity), quantity in ("state", "sld")
-            compiled = Compiled(self.symbols, exprs, self.conditions, self.trusted, joint)
-            self._functions[quantity] = compiled
-        return self._functions[quantity]
-
-    def matrix_function(self, unknowns: tuple[sp.Symbol, ...], quantum: bool) -> Compiled:
-        if (unknowns, quantum) not in self._functions:
-            exprs = [self.information(a, b, quantum) for a in unknowns for b in unknowns]
-            self._functions[unknowns, quantum] = Compiled(self.symbols, exprs, self.conditions)
-        return self._functions[unknowns, quantum]
+    def function(self, quantity: str, *others: str) -> Compiled:
+        """The :meth:`expressions`, compiled at their first use."""
+        if (quantity, others) not in self._functions:
+            self._functions[quantity, others] = Compiled(
+                self.symbols,
+                self.expressions(quantity, *others),
+                self.conditions,
+                trusted=self.trusted and not others,
+                joint=quantity in ("state", "sld"),
+            )
+        return self._functions[quantity, others]
 
     @cached_property
     def with_readout(self) -> "Declaration":
@@ -111,13 +102,24 @@ class Declaration:
             forms={**self.forms, **forms},
         )
 
-    def _state(self) -> Sequence[sp.Expr]:
-        if self.state is None:
-            raise ValueError(
-                "a click probability does not determine the quantum state, so this model has no "
-                "state, SLD or QFI; use cfi, or build it with from_state or from_hamiltonian"
-            )
-        return self.state
+    # The next three are tm.symbolic's cfi, qfi and sld, in real parts. Products of its complex
+    # entries would have to be expanded, and a sum of squares would become terms that cancel.
+
+    def _classical(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        p, rest = self.probabilities
+        return _quotient(_slope(p, a) * _slope(p, b), p * rest)
+
+    def _quantum(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        excited, _, real, imaginary = self.state
+        turning = 4 * sum(_slope(part, a) * _slope(part, b) for part in (excited, real, imaginary))
+        mixing = _slope(self.determinant, a) * _slope(self.determinant, b)
+        return turning + _quotient(mixing, self.determinant)
+
+    def _sld(self) -> list[sp.Expr]:
+        x, (excited, ground, real, imaginary) = self.unknown, self.state
+        mixing = _quotient(_slope(self.determinant, x), self.determinant)
+        rest = (ground, excited, -real, -imaginary)  # 1 - rho
+        return [2 * _slope(a, x) + mixing * b for a, b in zip(self.state, rest, strict=True)]
 
 
 def _quotient(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:

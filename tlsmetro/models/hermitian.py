@@ -1,47 +1,48 @@
-"""Complex SymPy matrices in real parts.
+"""A 2 x 2 Hermitian matrix as four real parts: its diagonal, then its upper corner's two.
 
-A subexpression with no imaginary unit in it, such as sqrt(1 - x), is taken to be real: SymPy
-cannot know that, and a model is used only where it is.
+Real parts can be differentiated, bounded and compiled one by one. Unlike a Bloch vector, they
+keep the digits of a tiny population.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
 
-from ..symbolic.algebra import conjugate, vanishes
+from ..symbolic.algebra import vanishes
 
-
-def _with_real_leaves(operation: Callable[[sp.Expr], Any], expr: sp.Expr) -> Any:
-    leaves: dict[sp.Expr, sp.Dummy] = {}
-
-    def hide(node: sp.Expr) -> sp.Expr:
-        if node.has(sp.I, sp.conjugate, sp.re, sp.im):
-            return node.func(*map(hide, node.args)) if node.args else node
-        return node if node.is_Atom else leaves.setdefault(node, sp.Dummy(real=True))
-
-    if expr.has(sp.Piecewise) and (folded := sp.piecewise_fold(expr)).is_Piecewise:
-        return sp.Piecewise(*[(_with_real_leaves(operation, e), where) for e, where in folded.args])
-    return operation(hide(expr)).xreplace({dummy: leaf for leaf, dummy in leaves.items()})
+_COMPLEX = (sp.I, sp.conjugate, sp.re, sp.im)
 
 
 def real_and_imaginary(expr: sp.Expr) -> list[sp.Expr]:
-    if not expr.has(sp.I, sp.conjugate, sp.re, sp.im):
+    """The two parts, taking any subexpression with no imaginary unit in it to be real.
+
+    SymPy cannot know that sqrt(1 - x) is real, but a model is used only where it is.
+    """
+    if not expr.has(*_COMPLEX):
         return [expr, sp.S.Zero]
-    return [_with_real_leaves(lambda e, i=i: e.as_real_imag()[i], expr) for i in (0, 1)]  # type: ignore[misc]
+    if expr.has(sp.Piecewise) and (folded := sp.piecewise_fold(expr)).is_Piecewise:
+        cases = [(real_and_imaginary(piece), where) for piece, where in folded.args]
+        return [sp.Piecewise(*[(pair[i], where) for pair, where in cases]) for i in (0, 1)]
+    names: dict[sp.Expr, sp.Dummy] = {}
 
+    def hide(node: sp.Expr) -> sp.Expr:
+        if node.is_Atom:
+            return node
+        if node.has(*_COMPLEX):
+            return node.func(*map(hide, node.args))
+        return names.setdefault(node, sp.Dummy(real=True))
 
-def adjoint(matrix: sp.Matrix) -> sp.Matrix:
-    return matrix.T.applyfunc(lambda entry: _with_real_leaves(conjugate, entry))
+    return [_restored(part, names) for part in hide(expr).as_real_imag()]
 
 
 def parts(matrix: sp.Matrix) -> list[sp.Expr]:
-    """A Hermitian matrix's diagonal, then the real and imaginary parts of its upper corner."""
     diagonal = [real_and_imaginary(matrix[i, i])[0] for i in (0, 1)]
     return diagonal + real_and_imaginary(matrix[0, 1])
 
 
-def from_parts(parts: list[Any], i: Any) -> list[list[Any]]:
+def from_parts(parts: Sequence[Any], i: Any) -> list[list[Any]]:
+    """The rows of the matrix, where `i` is SymPy's or Python's imaginary unit."""
     upper, lower, real, imaginary = parts
     return [[upper, real + i * imaginary], [real - i * imaginary, lower]]
 
@@ -52,8 +53,13 @@ def determinant(matrix: sp.Matrix) -> sp.Expr:
     det = upper * lower - real**2 - imaginary**2
     if vanishes(det):
         return sp.S.Zero
-    squares = {s**2: 1 - sp.cos(*s.args) ** 2 for s in det.atoms(sp.sin)}
-    held = {call: sp.Dummy() for call in (det + sp.Add(*squares.values())).atoms(sp.Function)}
-    tidy = det.xreplace(held).expand()
-    tidy = tidy.subs({k.xreplace(held): v.xreplace(held) for k, v in squares.items()}).expand()
-    return min(det, tidy.xreplace({v: k for k, v in held.items()}), key=sp.count_ops)
+    cosines = {sine: sp.cos(*sine.args) for sine in det.atoms(sp.sin)}
+    # Under a name, a function keeps its argument from being expanded.
+    names = {call: sp.Dummy() for call in det.atoms(sp.Function)}
+    squares = {names[s] ** 2: 1 - names[c] ** 2 for s, c in cosines.items() if c in names}
+    tidy = det.xreplace(names).expand().subs(squares).expand()
+    return min(det, _restored(tidy, names), key=sp.count_ops)
+
+
+def _restored(expr: sp.Expr, names: dict[sp.Expr, sp.Dummy]) -> sp.Expr:
+    return expr.xreplace({name: original for original, name in names.items()})

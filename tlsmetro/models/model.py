@@ -1,8 +1,7 @@
 """The one class behind every model."""
 
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -11,13 +10,15 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from .. import _checks
-from . import custom
+from ..symbolic.inputs import expression, matrix
+from .custom import Draft
 from .declaration import Declaration
 from .hermitian import from_parts
 from .stable import plain
 
 Controls = Mapping[Any, ArrayLike] | None
 Domain = tuple[float, float] | None
+KET_OR_MATRIX = (2, 1), (2, 2)
 
 
 class Model:
@@ -51,13 +52,19 @@ class Model:
 
     @staticmethod
     def from_probability(
-        expr: sp.Expr, x: sp.Symbol, controls: Controls = None, *, domain: Domain = None
+        expr: sp.Expr,
+        x: sp.Symbol,
+        controls: Controls = None,
+        *,
+        domain: Domain = None,
+        label: str | None = None,
     ) -> "Model":
         """A model from its click probability `expr`, a SymPy expression in the unknown `x`.
 
         `controls` gives each other symbol a value or an array of them. All symbols are real,
         and their assumptions are enforced. `domain` is the range that x may take, by default
-        all that its assumptions allow. The model has a CFI but no state, SLD or QFI.
+        all that its assumptions allow. `label` is plain text that names x on the axes of plots.
+        The model has a CFI but no state, SLD or QFI.
 
         >>> import sympy as sp, tlsmetro as tm
         >>> x, t = sp.symbols("x t")
@@ -65,11 +72,19 @@ class Model:
         >>> round(model.cfi(0), 9)
         9.0
         """
-        return Model(*custom.from_probability(expr, x, controls, domain))
+        expr = expression("expr", expr)
+        draft = Draft(x, controls, domain, label, expr)
+        return Model(draft.stateless(expr), draft.values)
 
     @staticmethod
     def from_state(
-        state: Any, x: sp.Symbol, click: Any, controls: Controls = None, *, domain: Domain = None
+        state: Any,
+        x: sp.Symbol,
+        click: Any,
+        controls: Controls = None,
+        *,
+        domain: Domain = None,
+        label: str | None = None,
     ) -> "Model":
         """A model from a ket or a 2 x 2 density matrix that depends on the unknown `x`.
 
@@ -84,7 +99,10 @@ class Model:
         >>> model.formula("qfi").simplify(), round(model.qfi(0.3), 4)
         (4*exp(-2*g), 1.4715)
         """
-        return Model(*custom.from_state(state, x, click, controls, domain))
+        state = matrix("state", state, *KET_OR_MATRIX)
+        click = matrix("click", click, *KET_OR_MATRIX)
+        draft = Draft(x, controls, domain, label, state, click)
+        return Model(draft.measured(*draft.density("state", state), click), draft.values)
 
     @staticmethod
     def from_hamiltonian(
@@ -97,6 +115,7 @@ class Model:
         *,
         frame: Any = None,
         domain: Domain = None,
+        label: str | None = None,
     ) -> "Model":
         """A model from the state `initial` after it has evolved under `H` for `time`.
 
@@ -112,7 +131,14 @@ class Model:
         >>> round(model.probability(1), 4), round(model.qfi(1), 4)
         (0.995, 9.0)
         """
-        return Model(*custom.from_hamiltonian(H, x, initial, time, click, frame, controls, domain))
+        H, initial = matrix("H", H, (2, 2)), matrix("initial", initial, *KET_OR_MATRIX)
+        time, click = expression("time", time), matrix("click", click, *KET_OR_MATRIX)
+        if frame is not None and not time.is_Symbol:
+            raise TypeError(f"with a frame, time must be the Symbol for time in it, got {time}")
+        frame = matrix("frame", sp.eye(2) if frame is None else frame, (2, 2))
+        draft = Draft(x, controls, domain, label, H, initial, time, click, frame)
+        rho, det = draft.density("initial", initial)
+        return Model(draft.measured(draft.evolve(rho, H, time, frame), det, click), draft.values)
 
     @property
     def controls(self) -> Mapping[str, Any]:
@@ -142,18 +168,13 @@ class Model:
 
     @property
     def label(self) -> str:
-        """An axis label for x."""
-        if self._declaration.label:
-            return self._declaration.label
-        name = self.unknown.name
-        if re.fullmatch(r"[A-Za-z]+_?[A-Za-z0-9]*", name):
-            return f"${sp.latex(self.unknown)}$"
-        return name.replace("$", r"\$")
+        """An axis label for x, ready for matplotlib: a user's dollar signs are escaped."""
+        return self._declaration.label
 
     @property
     def has_state(self) -> bool:
         """Whether the model has a quantum state, and so an SLD and a QFI."""
-        return self._declaration.state is not None
+        return bool(self._declaration.state)
 
     @property
     def has_steps(self) -> bool:
@@ -188,11 +209,11 @@ class Model:
 
     def probability(self, x: ArrayLike) -> Any:
         """The probability p of a click."""
-        return self._evaluate("probability", x, 0, 1)[0]
+        return self._evaluate("probability", x)[0]
 
     def probabilities(self, x: ArrayLike) -> tuple[Any, Any]:
         """The pair (p, 1 - p), each to full relative precision."""
-        click, rest = self._evaluate("probabilities", x, 0, 1)
+        click, rest = self._evaluate("probabilities", x)
         return click, rest
 
     def slope(self, x: ArrayLike) -> Any:
@@ -206,6 +227,17 @@ class Model:
     def qfi(self, x: ArrayLike) -> Any:
         """The quantum Fisher information per shot, tr(rho L^2)."""
         return abs(self._evaluate("qfi", x)[0])
+
+    def information(
+        self, x: ArrayLike, unknowns: Sequence[str | sp.Symbol], quantum: bool = False
+    ) -> _checks.Array:
+        """The Fisher matrix per shot for x and the controls in `unknowns`, of shape (..., n, n).
+
+        :func:`fisher_matrix` sums it over the settings, and gives the bounds that follow.
+        """
+        names = [self.control_name(control, "each of unknowns") for control in unknowns]
+        entries, size = self._evaluate("qfi" if quantum else "cfi", x, *names), 1 + len(names)
+        return np.stack(entries, axis=-1).reshape(*np.shape(entries[0]), size, size)
 
     def state(self, x: ArrayLike) -> Any:
         """The density matrix rho, of shape (..., 2, 2) and ordered (excited, ground)."""
@@ -263,21 +295,16 @@ class Model:
         names = [name for name, symbol in self.symbols.items() if symbol == control]
         return _checks.choice(argument, names[0] if names else control, self._controls)
 
-    def _point(self, x: ArrayLike) -> tuple[tuple[int, ...], _checks.Array]:
-        """The shape of a result at x, and x as a checked array."""
+    def _evaluate(self, quantity: str, x: ArrayLike, *others: str) -> list[Any]:
+        """The real parts of a quantity: floats, or arrays of the shape of x and the controls."""
         name, (low, high) = f"x ({self._declaration.unknown.name})", self.domain
-        values = self._declaration.validate(name, x)
+        x = self._declaration.validate(name, x)
         if low > -np.inf or high < np.inf:
-            _checks.require(name, values, (values >= low) & (values <= high), f"in {self.domain}")
-        if not self._shape:
-            return values.shape, values
-        return _checks.broadcast(x=values.shape, controls=self._shape), values
-
-    def _evaluate(self, quantity: str, x: ArrayLike, *limits: float) -> list[Any]:
-        shape, values = self._point(x)
-        results = self._declaration.function(quantity)(shape, values, *self._arguments)
-        if limits:  # rounding may step just outside them
-            results = [np.minimum(np.maximum(result, limits[0]), limits[1]) for result in results]
+            _checks.require(name, x, (x >= low) & (x <= high), f"in {self.domain}")
+        shape = _checks.broadcast(x=x.shape, controls=self._shape) if self._shape else x.shape
+        results = self._declaration.function(quantity, *others)(shape, x, *self._arguments)
+        if quantity in ("probability", "probabilities"):  # rounding may step outside [0, 1]
+            results = [np.minimum(np.maximum(result, 0), 1) for result in results]
         return results if shape else [float(result) for result in results]
 
     def _matrix(self, quantity: str, x: ArrayLike) -> Any:

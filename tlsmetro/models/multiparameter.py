@@ -55,19 +55,18 @@ def fisher_matrix(
         raise ValueError(f"unknowns must all differ, got {names}")
     for name in names:
         _checks.single(f"the unknown {name}", np.asarray(model.controls[name]))
-    declaration = model._declaration
-    symbols = (declaration.unknown, *(declaration.controls[name][0] for name in names))
-    point = model._point(_checks.single("x", _checks.real("x", x)))
-    entries = declaration.matrix_function(symbols, quantum)(*point, *model._arguments)
-    matrix = np.reshape([np.sum(entry) for entry in entries], (len(symbols), len(symbols)))
+    each = model.information(_checks.single("x", _checks.real("x", x)), names, quantum)
+    matrix = each.reshape(-1, *each.shape[-2:]).sum(axis=0)
 
+    # Invert the matrix scaled to a unit diagonal. An unknown with a share in a direction that
+    # the data cannot see has no finite bound.
     information = matrix.diagonal()
     usual = (information > 0) & (information < np.inf)
     root = np.sqrt(information[usual])
     values, vectors = np.linalg.eigh(matrix[np.ix_(usual, usual)] / root / root[:, None])
     blind = values < SINGULAR
     inverse = (vectors[:, ~blind] ** 2 / values[~blind]).sum(axis=1)
-    penalty = np.ones(len(symbols))
+    penalty = np.ones(len(matrix))
     penalty[usual] = np.where((vectors[:, blind] ** 2).sum(axis=1) > SINGULAR, np.inf, inverse)
     with np.errstate(divide="ignore"):
         alone = 1 / abs(information)
