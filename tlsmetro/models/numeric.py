@@ -16,8 +16,11 @@ from . import stable
 ACCURACY = 1e-10  # relative error above which a point is computed again in mpmath
 ROUNDING = 1e-12  # by how much a condition may fail
 MAX_SLOW_POINTS = 50_000
+DIGITS = (30, 120, 480, 1920)  # tried in turn
+NUDGE = 1e-11  # the relative step in x that shows how steep a value is
+FLOAT_EPS = 2.0**-53
 _EPS = sp.Dummy("eps", positive=True)
-_size = sp.Function("size")
+_size = sp.Function("size")  # abs, which SymPy does not try to simplify
 
 
 class _Printer(SciPyPrinter):
@@ -36,8 +39,10 @@ class _Printer(SciPyPrinter):
 
 def generate(symbols: Sequence[sp.Symbol], exprs: Sequence[Any], exact: bool = False) -> Callable:
     """A NumPy function, or an mpmath one if `exact`, that returns the values of `exprs`."""
+    # A user's names need not be Python's. Renaming comes last, so that it reorders nothing.
     names = {symbol: sp.Symbol(f"_{i}") for i, symbol in enumerate(symbols)}
-    steps, results = sp.cse([stable.shared(sp.S(e)) for e in exprs], sp.numbered_symbols("_s"))
+    exprs = [stable.in_tangents(sp.S(e)) for e in exprs]
+    steps, results = sp.cse(exprs, sp.numbered_symbols("_s"))
     with sp.evaluate(False):
         steps = [(name, step.xreplace(names)) for name, step in steps]
         results = [result.xreplace(names) for result in results]
@@ -92,7 +97,7 @@ def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
             # Rounding in a + b x only shifts x by an ulp.
             safe = linear_root(node, x) is not None or all(a.is_nonnegative for a in node.args)
             return sp.Add(*errors) + (0 if safe else _EPS * sp.Add(*map(_size, node.args)))
-        total = sp.S.Zero
+        total = sp.S.Zero  # Any other operation passes on each argument's error, with a gain.
         for i in np.flatnonzero([e != 0 for e in errors]):
             if node.is_Mul:
                 others = [_size(a) + e for a, e in zip(node.args, errors, strict=True)]
@@ -142,10 +147,9 @@ class Compiled:
 
     @np.errstate(all="ignore")
     def __call__(self, shape: tuple[int, ...], x: Array, *controls: Any) -> list[Array]:
-        results = self.fast(2.0**-53, x, *controls)
-        values = [v if np.shape(v) == shape else np.full(shape, v, float) for v in results]
-        values, errors = values[: len(self.exprs)], values[len(self.exprs) :]
-        values, margins = values[: self.count], values[self.count :]
+        results = self.fast(FLOAT_EPS, x, *controls)
+        arrays = [v if np.shape(v) == shape else np.full(shape, v, float) for v in results]
+        values, margins, errors = self._split(arrays)
         good = np.isfinite(reduce(np.add, values))
         for margin in margins:
             good &= margin >= -ROUNDING
@@ -155,17 +159,25 @@ class Compiled:
             return values
         return self._repair(np.array(values, float), ~good, np.broadcast_arrays(x, *controls))
 
+    def _split(self, results: list) -> tuple[list, list, list]:
+        """The values, the conditions' margins and the error bounds, from `fast` or `slow`."""
+        i, j = self.count, len(self.exprs)
+        return results[:i], results[i:j], results[j:]
+
     def _accurate(self, values: list, errors: list, x: Array, controls: tuple) -> Any:
+        """Where the error bounds are small enough for every one of the values."""
         sizes = [reduce(np.maximum, map(abs, values))] * self.count if self.joint else values
         fine = [e <= ACCURACY * abs(size) for e, size in zip(errors, sizes, strict=True)]
         if not all(map(np.all, fine)):
             # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
-            nudged = self.fast(2.0**-53, x * (1 + 1e-11), *controls)
-            for i, error in enumerate(nudged[len(self.exprs) :]):
+            # Root finders end up just there, and would be tens of times slower in mpmath.
+            nudged, _, errors_there = self._split(self.fast(FLOAT_EPS, x * (1 + NUDGE), *controls))
+            for i, error in enumerate(errors_there):
                 fine[i] |= errors[i] + error < 0.01 * abs(nudged[i] - values[i])
         return reduce(np.logical_and, fine)
 
     def _repair(self, values: Array, suspect: Any, arguments: Sequence[Array]) -> list[Array]:
+        """`values`, with the `suspect` points computed again."""
         points = np.stack([argument[suspect] for argument in arguments], axis=-1).tolist()
         repaired = [self._precise(points[0])]  # an invalid model is the likelier fault
         if len(points) > MAX_SLOW_POINTS:
@@ -178,46 +190,55 @@ class Compiled:
         return list(values)
 
     def _precise(self, point: list[float]) -> list[float]:
-        values = self._converged(point, 0) or self._limit(point)
+        """The values at one point, or their limit there. An invalid model raises."""
+        results = self._converged(point) or self._limit(point)
         problem = "the model has no real value, or none that 1900 digits can find,"
-        if values and all(abs(v.imag) <= ROUNDING * abs(v.real) + 1e-25 for v in values):
-            margins = zip(self.complaints, values[self.count :], strict=True)
-            failed = [(text, m.real) for text, m in margins if m.real < -ROUNDING]
+        if results and all(abs(v.imag) <= ROUNDING * abs(v.real) + 1e-25 for v in results):
+            values, margins, _ = self._split([v.real for v in results])
+            pairs = zip(self.complaints, margins, strict=True)
+            failed = [f"{text}, but is off by {-m:.3g}" for text, m in pairs if m < -ROUNDING]
             if not failed:
-                return [v.real for v in values[: self.count]]
-            problem = f"{failed[0][0]}, but is off by {-failed[0][1]:.3g}"
+                return values
+            problem = failed[0]
         place = ", ".join(f"{s.name} = {v:.12g}" for s, v in zip(self.symbols, point, strict=True))
         raise ValueError(f"{problem} at {place}")
 
     def _limit(self, point: list[float]) -> list[complex] | None:
         """The limit along the unknown, from two ever closer points."""
-        far, near = self._converged(point, 40), self._converged(point, 80)
+        far, near = self._converged(point, offset=40), self._converged(point, offset=80)
         if not (far and near):
             return None
+        # What still shrinks between the two tends to 0, and what still grows diverges.
         return [
             0 if abs(b) <= 1e-3 * abs(a) else b.real * np.inf if abs(b) > 1.5 * abs(a) else b
             for a, b in zip(far, near, strict=True)
         ]
 
-    def _converged(self, point: list[float], offset: int) -> list[complex] | None:
-        """The values at a relative distance 10**-offset from `point`; None if singular."""
-        for digits in (30, 120, 480, 1920):
+    def _converged(self, point: list[float], offset: int = 0) -> list[complex] | None:
+        """The values and margins at `point`, or `offset` decades from it; None if singular."""
+        # Errors that do not matter: below the least float, or far below ROUNDING for a margin.
+        floors = [1e-320] * self.count + [1e-20] * len(self.complaints)
+        for digits in DIGITS:
             with mp.workdps(digits + 5 * offset):
-                at = [mp.mpf(v) if abs(v) < np.inf else mp.mpf(1e300) * np.sign(v) for v in point]
-                if offset:  # the controls move far less, in case the 0/0 is theirs
-                    steps = [mp.mpf(10) ** -offset] + [mp.mpf(10**5) ** -offset] * (len(at) - 1)
-                    at = [v * (1 - step) if v else step for v, step in zip(at, steps, strict=True)]
                 try:
-                    results = self.slow(+mp.eps, *at)
+                    values, margins, errors = self._split(self.slow(+mp.eps, *_near(point, offset)))
                 except (ZeroDivisionError, ValueError):
-                    if digits >= 480:
+                    if digits >= DIGITS[-2]:  # a true singularity, not one made by rounding
                         break
                     continue
-                values, errors = results[: len(self.exprs)], results[len(self.exprs) :]
-                floors = [1e-320] * self.count + [1e-20] * len(self.complaints)
                 if all(
                     v is not None and mp.isfinite(v) and e <= 1e-17 * abs(v) + floor
-                    for v, e, floor in zip(values, errors, floors, strict=True)
+                    for v, e, floor in zip(values + margins, errors, floors, strict=True)
                 ):
-                    return [complex(v) for v in values]
+                    return [complex(v) for v in values + margins]
         return None
+
+
+def _near(point: list[float], offset: int) -> list[Any]:
+    """`point` in finite mpmath numbers, with x moved by a relative 10**-offset unless that is 0."""
+    at = [mp.mpf(v) if abs(v) < np.inf else mp.mpf(1e300) * np.sign(v) for v in point]
+    if not offset:
+        return at
+    step = mp.mpf(10) ** -offset
+    steps = [step] + [step**5] * (len(at) - 1)  # the controls too, in case the 0/0 is theirs
+    return [v * (1 - step) if v else step for v, step in zip(at, steps, strict=True)]

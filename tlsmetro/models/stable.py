@@ -34,10 +34,14 @@ class share(Stable):
 
 
 class exprel(Stable):
+    """(exp(u) - 1)/u."""
+
     plain = staticmethod(lambda u: (sp.exp(u) - 1) / u)
 
 
 class expit(Stable):
+    """The logistic function."""
+
     is_positive = True
     plain = staticmethod(lambda u: 1 / (1 + sp.exp(-u)))
 
@@ -51,6 +55,8 @@ def _root(z: sp.Expr) -> sp.Expr:
 
 # A rotation by 2S is smooth in z = S^2, so these three have no square root to differentiate.
 class cos_root(Stable):
+    """cos S."""
+
     plain = staticmethod(lambda z: sp.cos(_root(z)))
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
@@ -58,6 +64,8 @@ class cos_root(Stable):
 
 
 class sinc_root(Stable):
+    """sin(S)/S."""
+
     plain = staticmethod(lambda z: sp.sinc(_root(z)))
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
@@ -76,7 +84,7 @@ def plain(expr: Any) -> Any:
     return expr.replace(expm1, lambda u: sp.exp(u) - 1)
 
 
-def shared(expr: sp.Basic) -> sp.Basic:
+def in_tangents(expr: sp.Basic) -> sp.Basic:
     """Spell the rotation functions in tan(S/2), which is quicker than a sine and a cosine."""
     root, quotient = sp.symbols("half_root bend", cls=sp.Function)
 
@@ -98,18 +106,20 @@ def stabilised(expr: sp.Expr) -> sp.Expr:
 
 
 def _rewrite(node: sp.Expr) -> sp.Expr:
-    if node.is_Mul:
+    """One step of `stabilised`, whose arguments have been rewritten already."""
+    if node.is_Mul:  # exp(u)/(1 + exp(u))
         for u in [factor.exp for factor in node.args if isinstance(factor, sp.exp)]:
             if expit(-u) in node.args:
                 return node / (sp.exp(u) * expit(-u)) * expit(u)
         return node
+    # Read the sum, or the base of the power, as constant + factor * call(u)**power.
     constant, rest = (node.base if node.is_Pow else node).as_coeff_Add()
     factor, term = rest.as_coeff_Mul()
     call, power = (term.base, 2) if term.is_Pow and term.exp == 2 else (term, 1)
     if abs(factor) != abs(constant) or not call.is_Function:
         return node
     form, u = (factor / constant, call.func, power), call.args[0]
-    if node.is_Pow:
+    if node.is_Pow:  # 1/(1 + exp(u))**n
         logistic = form == (1, sp.exp, 1) and node.exp.is_negative
         return (expit(-u) / constant) ** -node.exp if logistic else node
     return constant * _ONE_PLUS[form](u) if form in _ONE_PLUS else node
@@ -132,6 +142,7 @@ _ONE_PLUS: dict[tuple[Any, Any, int], Callable[[sp.Expr], sp.Expr]] = {
 
 
 def _bend(z: Any, difference: Any) -> Any:
+    """`bend`, from the `difference` sinc S - cos S, or by its series where that cancels."""
     result, small = np.asarray(difference / z), z < 0.01
     if small.any():
         z = z[small]
@@ -144,7 +155,7 @@ NUMPY = {
     "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
     "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
     "expit": lambda u: 1 / (1 + np.exp(-u)),
-    "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),
+    "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),  # never 0, which sinc_root divides by
     "bend": _bend,
     "size": abs,
 }
