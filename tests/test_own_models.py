@@ -260,7 +260,7 @@ def test_classical_fisher_matrix_against_finite_differences():
     expected = gradient / (p * rest) @ gradient.T
     result = tm.fisher_matrix(model, 2, ["b0"])
     assert_allclose(result.matrix, expected, 1e-8)
-    each = model.information([[2], [3]], ["b0"])
+    each = model.information([[2], [3]], "b0")
     assert each.shape == (2, 3, 2, 2)
     assert_allclose(each[..., 0, 0], model.cfi([[2], [3]]))
     assert_allclose(result.variance, np.linalg.inv(expected).diagonal(), 1e-7)

@@ -1,7 +1,7 @@
 """The one class behind every model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -229,7 +229,7 @@ class Model:
         return abs(self._evaluate("qfi", x)[0])
 
     def information(
-        self, x: ArrayLike, unknowns: Sequence[str | sp.Symbol], quantum: bool = False
+        self, x: ArrayLike, *unknowns: str | sp.Symbol, quantum: bool = False
     ) -> _checks.Array:
         """The Fisher matrix per shot for x and the controls in `unknowns`, of shape (..., n, n).
 

@@ -55,7 +55,7 @@ def fisher_matrix(
         raise ValueError(f"unknowns must all differ, got {names}")
     for name in names:
         _checks.single(f"the unknown {name}", np.asarray(model.controls[name]))
-    each = model.information(_checks.single("x", _checks.real("x", x)), names, quantum)
+    each = model.information(_checks.single("x", _checks.real("x", x)), *names, quantum=quantum)
     matrix = each.reshape(-1, *each.shape[-2:]).sum(axis=0)
 
     # Invert the matrix scaled to a unit diagonal. An unknown with a share in a direction that
