@@ -19,10 +19,11 @@ def make(kind: str, source: Path, links: Mapping[str, str]) -> str:
     for cell in notebook.cells:
         cell.metadata.pop("wrong", None)
     if kind == "solved":
-        solved(notebook, source.parent)
-    elif kind != "slides":
+        solve(notebook, source.parent)
+    if kind in ("handouts", "nbgrader"):
         require_gaps(notebook)
-        (handout if kind == "handouts" else graded)(notebook)
+        hide_checks = seal_checks if kind == "handouts" else mark_for_grading
+        hide_checks(notebook)
         withhold(notebook)
     relink(notebook, links)
     if kind == "slides":
@@ -64,7 +65,7 @@ def withhold(notebook: NotebookNode) -> None:
             cell.outputs, cell.execution_count = [], None
 
 
-def handout(notebook: NotebookNode) -> None:
+def seal_checks(notebook: NotebookNode) -> None:
     """Pack each check, whose code may spell out the answer, so that it runs but cannot be read."""
     for cell in notebook.cells:
         if lessons.role(cell) == "check":
@@ -74,7 +75,7 @@ def handout(notebook: NotebookNode) -> None:
             cell.metadata["jupyter"] = {"source_hidden": True}
 
 
-def solved(notebook: NotebookNode, folder: Path) -> None:
+def solve(notebook: NotebookNode, folder: Path) -> None:
     """Fill every gap, open the folds and run the lesson. Every check must pass."""
     exercises = list(lessons.exercises(notebook))
     checks = [exercise.check.source for exercise in exercises]
@@ -88,7 +89,7 @@ def solved(notebook: NotebookNode, folder: Path) -> None:
             cell.source = cell.source.replace("<details>", "<details open>", 1)
 
 
-def graded(notebook: NotebookNode) -> None:
+def mark_for_grading(notebook: NotebookNode) -> None:
     """One point for each exercise, from a hidden strict check. The other code is locked."""
 
     def mark(cell: NotebookNode, name: str, **fields: object) -> None:

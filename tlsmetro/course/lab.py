@@ -33,7 +33,7 @@ def unpack(folder: Path) -> tuple[list[str], list[str]]:
     try:
         before = dict(json.loads(record.read_bytes()))
     except (FileNotFoundError, NotADirectoryError, TypeError, ValueError):
-        before = {}
+        before = {}  # no record, or a damaged one
     versions, added, newer = dict(before), [], []
     for source in sorted(lessons.FOLDER.rglob("*")):
         relative = source.relative_to(lessons.FOLDER)
@@ -69,7 +69,12 @@ def run(args: Namespace) -> int:
     if not args.no_launch:
         from jupyterlab.labapp import LabApp
 
-        address = [f"--{key}={v}" for key in ("ip", "port") if (v := vars(args)[key]) is not None]
-        start = f"--LabApp.default_url=/lab/tree/{lessons.paths()[0].name}"
-        LabApp.launch_instance([f"--ServerApp.root_dir={folder}", start, *address, *args.forwarded])
+        options = {
+            "ServerApp.root_dir": folder,
+            "LabApp.default_url": f"/lab/tree/{lessons.paths()[0].name}",
+            "ip": args.ip,
+            "port": args.port,
+        }
+        given = [f"--{name}={value}" for name, value in options.items() if value is not None]
+        LabApp.launch_instance([*given, *args.forwarded])
     return 0
