@@ -1,3 +1,4 @@
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -113,6 +114,8 @@ def test_falsehoods_get_a_real_counterexample(claim, reference, domain):
         (np.pi * x, pi * x),
         (sp.nan, sp.nan),
         (Piecewise((sp.erfc(x), x < 10**9), (0, True)), sp.erfc(x)),
+        (sp.sign(x**2 - 2) ** 2, 1),
+        (sp.Heaviside(cos(x) - 1), 0, {x: (1, 10)}),
     ],
 )
 def test_what_cannot_be_settled_is_undecided(case):
@@ -144,7 +147,7 @@ def mutants(e):
 
 @pytest.mark.parametrize(("claim", "reference", "domain"), IDENTITIES)
 def test_no_mutant_passes(claim, reference, domain, monkeypatch):
-    monkeypatch.setattr(decision._Case, "diagnose", lambda *_: None)
+    monkeypatch.setattr(decision, "diagnose", lambda *_: None)
     symbols = sorted(reference.free_symbols, key=str)
     points = [dict(zip(symbols, p, strict=False)) for p in POINTS]
     tried = 0
@@ -165,7 +168,7 @@ POINTS = [(Rational(2, 7), Rational(5, 3)), (Rational(9, 11), Rational(1, 13))]
 def test_the_algebra_alone_respects_branch_cuts(claim, reference, domain):
     spans = {s: decision.span(s, (domain or {}).get(s)) for s in claim.free_symbols}
     assert not algebra.vanishes(claim - reference)
-    assert not algebra.vanishes(algebra.on_domain(claim - reference, spans))
+    assert not algebra.vanishes(decision.on_domain(claim - reference, spans))
 
 
 @pytest.mark.parametrize(
@@ -215,6 +218,25 @@ def test_endless_work_is_stopped_and_leaves_no_thread(monkeypatch):
     monkeypatch.setattr(decision, "SECONDS", 0.3)
     assert tm.verify(ONE, 1).status == "undecided"
     assert not [thread for thread in threading.enumerate() if thread.name == "tlsmetro.verify"]
+
+
+def test_a_stop_that_lands_in_a_finaliser_prints_nothing(monkeypatch):
+    class Slow:
+        def __del__(self):
+            while True:
+                pass
+
+    def endless(_):
+        Slow()
+        while True:
+            pass
+
+    printed = []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+    monkeypatch.setattr(decision, "vanishes", endless)
+    monkeypatch.setattr(decision, "SECONDS", 0.3)
+    assert tm.verify(ONE, 1).status == "undecided"
+    assert printed == [] and sys.unraisablehook == printed.append
 
 
 def test_enormous_powers_are_never_built_exactly():

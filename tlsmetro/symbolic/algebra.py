@@ -6,9 +6,9 @@ holds on the principal branch, so a zero polynomial is a proof. Any other proves
 """
 
 import math
+import operator
 from collections import Counter
-from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import sympy as sp
@@ -16,108 +16,110 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 WAVES = (TrigonometricFunction, HyperbolicFunction)
-BOUNDED = (sp.sin, sp.cos, sp.exp)
-MAX_DEGREE = 1000
+MAX_DEGREE = 1000  # A higher power stays whole, as a variable of its own.
+
+Atom = tuple[sp.Expr, sp.Expr]  # (base, unit) stands for base^unit.
+MINUS_ONE = (sp.S.NegativeOne, sp.S.One)  # i and exp(i pi r) are its powers.
+# A numerator, and the factors of a denominator. SymPy's own fractions take a gcd at every step.
+Fraction = tuple[Any, Counter]
 
 
-def _terms(e: sp.Expr) -> list[sp.Expr]:
-    """Multiply out sums and products, leaving the insides of functions and roots alone."""
-    hidden = {f: sp.Dummy() for f in e.atoms(sp.Function, sp.Pow) if not _is_polynomial_step(f)}
+def _is_step(e: sp.Expr) -> bool:
+    """Whether `e` is a step of arithmetic: a sum, a product or a moderate whole power."""
+    return e.is_Add or e.is_Mul or e.is_Pow and e.exp.is_Integer and abs(e.exp) <= MAX_DEGREE
+
+
+def _powers(leaf: sp.Expr) -> list[tuple[Atom, sp.Rational]]:
+    """`leaf` as a product of atoms to rational powers: exp(2x - y/3) is (e^x)^2 (e^y)^(-1/3)."""
+    base, exponent = leaf.as_base_exp() if isinstance(leaf, sp.Pow | sp.exp) else (leaf, sp.S.One)
+    if leaf is sp.I:
+        return [(MINUS_ONE, sp.S.Half)]
+    # Multiply out the exponent, leaving the insides of its functions and roots alone.
+    opaque = [f for f in exponent.atoms(sp.Function, sp.Pow) if not (_is_step(f) and f.exp > 0)]
+    hidden = {f: sp.Dummy() for f in opaque}
     shown = {dummy: f for f, dummy in hidden.items()}
-    return [term.xreplace(shown) for term in sp.Add.make_args(sp.expand(e.xreplace(hidden)))]
+    powers = []
+    for term in sp.Add.make_args(sp.expand(exponent.xreplace(hidden))):
+        multiple, unit = term.xreplace(shown).as_coeff_Mul(rational=True)
+        if abs(multiple.p) > MAX_DEGREE:
+            multiple, unit = sp.sign(multiple), abs(multiple) * unit
+        atom = MINUS_ONE if (base, unit) == (sp.E, sp.I * sp.pi) else (base, unit)
+        powers.append((atom, multiple))
+    return powers
 
 
-def _is_polynomial_step(e: sp.Expr) -> bool:
-    return e.is_Add or e.is_Mul or e.is_Pow and e.exp.is_Integer and 0 < e.exp <= MAX_DEGREE
+class _Polynomials:
+    """A ring with one variable for each atom of some expressions.
 
+    The variable is the atom to the power 1/n, with the least n that makes all its powers whole.
+    """
 
-def _numerators(*expressions: sp.Expr) -> list[Any]:
-    """The expressions as reduced polynomials over one common denominator."""
-    powers: dict[sp.Expr, list[tuple[tuple, sp.Rational]]] = {}  # leaf: [((base, unit), multiple)]
-    order: dict[tuple, int] = {}  # (base, unit): n, for the variable base^(unit/n)
+    def __init__(self, *expressions: sp.Expr) -> None:
+        self.leaves: dict[sp.Expr, list[tuple[Atom, sp.Rational]]] = {}
+        self.order: dict[Atom, int] = {}  # The n of each atom.
+        self.scan, self.fraction = cache(self._scan), cache(self._fraction)
+        for e in expressions:
+            self.scan(e)
+        self.ring, *generators = sp.ring([f"z{i}" for i in range(len(self.order))], sp.ZZ)
+        self.variables = dict(zip(self.order, generators, strict=True))
 
-    @cache
-    def scan(e: sp.Expr) -> None:
-        base, exponent = e.as_base_exp() if e.is_Pow or isinstance(e, sp.exp) else (e, sp.S.One)
-        if e is sp.I:
-            base, exponent = sp.S.NegativeOne, sp.S.Half
-        if e.is_Add or e.is_Mul:
-            list(map(scan, e.args))
-        elif e.is_Pow and exponent.is_Integer and abs(exponent) <= MAX_DEGREE:
-            scan(base)
+    def _scan(self, e: sp.Expr) -> None:
+        if _is_step(e):
+            for argument in e.args:
+                self.scan(argument)
         elif not e.is_Rational:
-            powers[e] = []
-            for term in _terms(exponent):
-                multiple, unit = term.as_coeff_Mul(rational=True)
-                if abs(multiple.p) > MAX_DEGREE:
-                    multiple, unit = sp.sign(multiple), abs(multiple) * unit
-                key = (
-                    (-sp.S.One, sp.S.One) if (base, unit) == (sp.E, sp.I * sp.pi) else (base, unit)
-                )
-                if key[1] == 1 and key[0] != e:
-                    scan(key[0])  # First, so that a root comes after everything under it.
-                order[key] = math.lcm(order.get(key, 1), multiple.q)
-                powers[e].append((key, multiple))
+            self.leaves[e] = _powers(e)
+            for (base, unit), multiple in self.leaves[e]:
+                if unit == 1 and base != e:
+                    self.scan(base)  # First, so that a root comes after everything under it.
+                self.order[base, unit] = math.lcm(self.order.get((base, unit), 1), multiple.q)
 
-    list(map(scan, expressions))
-    ring, *generators = sp.ring([f"z{i}" for i in range(len(order) + 1)], sp.ZZ)
-    variables = dict(zip(order, generators, strict=False))
-
-    # A fraction is a numerator and the factors of its denominator, with their multiplicities.
-    def product(factors: Counter) -> Any:
-        return math.prod((f**n for f, n in factors.items()), start=ring.one)
-
-    def common(parts: list[tuple[Any, Counter]]) -> tuple[list[Any], Counter]:
-        below: Counter = Counter()
-        for _, factors in parts:
-            below |= factors
-        return [top * product(below - factors) for top, factors in parts], below
-
-    def power(top: Any, below: Counter, n: int) -> tuple[Any, Counter]:
-        if n < 0:
-            if not top:
-                raise ZeroDivisionError
-            factors = Counter({top: 1})
-            if top.is_term:
-                factors = Counter(dict(zip(generators, top.LM, strict=True)) | {ring(top.LC): 1})
-            top, below, n = product(below), +factors, -n
-        return top**n, Counter({f: m * n for f, m in below.items()})
-
-    def multiply(parts: list[tuple[Any, Counter]]) -> tuple[Any, Counter]:
+    def _fraction(self, e: sp.Expr) -> Fraction:
+        if e.is_Rational:
+            return self.ring(e.p), Counter({self.ring(e.q): 1})
+        if e.is_Add:
+            parts = [self.fraction(term) for term in e.args]
+            common = reduce(operator.or_, (below for _, below in parts))
+            return sum(top * self.expand(common - below) for top, below in parts), common
+        if e.is_Mul:
+            parts = [self.fraction(factor) for factor in e.args]
+        elif e in self.leaves:
+            wholes = [(atom, int(multiple * self.order[atom])) for atom, multiple in self.leaves[e]]
+            parts = [self._power(self.variables[atom], Counter(), n) for atom, n in wholes]
+        else:
+            return self._power(*self.fraction(e.base), int(e.exp))
         tops = sorted((top for top, _ in parts), key=len)
         return math.prod(tops), sum((below for _, below in parts), Counter())
 
-    @cache
-    def fraction(e: sp.Expr) -> tuple[Any, Counter]:
-        if e.is_Rational:
-            return ring(e.p), Counter({ring(e.q): 1})
-        if e.is_Add:
-            tops, below = common([fraction(a) for a in e.args])
-            return sum(tops), below
-        if e.is_Mul:
-            return multiply([fraction(a) for a in e.args])
-        if e in powers:
-            return multiply(
-                [power(variables[k], Counter(), int(m * order[k])) for k, m in powers[e]]
-            )
-        return power(*fraction(e.base), int(e.exp))
+    def _power(self, top: Any, below: Counter, n: int) -> Fraction:
+        if n >= 0:
+            return top**n, Counter({factor: m * n for factor, m in below.items()})
+        if not top:
+            raise ZeroDivisionError
+        factors = Counter({top: 1})
+        if top.is_term:  # Split a monomial, so that other denominators can share its factors.
+            factors = Counter(dict(zip(self.ring.gens, top.LM, strict=True)))
+            factors[self.ring(top.LC)] = 1
+        return self._power(self.expand(below), +factors, -n)
 
-    tops, _ = common([fraction(e) for e in expressions])
-    for key in reversed([key for key in order if key[1] == 1]):
-        top, below = fraction(key[0])
-        if top == variables[key] ** order[key]:
-            continue
-        index, n, bottom = generators.index(variables[key]), order[key], product(below)
-        most = max(max(polynomial.degree(index), 0) for polynomial in tops) // n
-        for i, polynomial in enumerate(tops):
-            layers: list[dict] = [{} for _ in range(most + 1)]
-            for monomial, coefficient in polynomial.items():
-                whole, rest = divmod(monomial[index], n)
-                layers[whole][(*monomial[:index], rest, *monomial[index + 1 :])] = coefficient
-            tops[i] = ring.zero
-            for j, layer in enumerate(reversed(layers)):  # Horner's rule in top/bottom
-                tops[i] = tops[i] * top + ring(layer) * bottom**j
-    return tops
+    def expand(self, factors: Counter) -> Any:
+        return math.prod((factor**n for factor, n in factors.items()), start=self.ring.one)
+
+
+def _reduced(e: sp.Expr, mark: sp.Dummy) -> Any:
+    """The numerator of `e` as a polynomial whose first variable is `mark`.
+
+    It is reduced by root^n = radicand, from the outermost root inwards.
+    """
+    e = exponential(e)
+    polynomials = _Polynomials(mark, e)
+    result, _ = polynomials.fraction(e)
+    for (base, unit), root in reversed(polynomials.variables.items()):
+        if unit == 1:
+            top, below = polynomials.fraction(base)
+            if relation := polynomials.expand(below) * root ** polynomials.order[base, unit] - top:
+                result = result.prem(relation, root)
+    return result
 
 
 def conjugate(e: sp.Expr) -> sp.Expr:
@@ -142,14 +144,17 @@ def _without_parts(e: sp.Expr) -> sp.Expr:
     return e.replace(sp.Abs, lambda z: sp.sqrt(z * conjugate(z)))
 
 
-def _exponential(e: sp.Expr) -> sp.Expr:
+def exponential(e: sp.Expr) -> sp.Expr:
+    """`e` with exponentials in place of its trigonometric and hyperbolic functions."""
     e = e.replace(sp.sinc, lambda z: sp.sin(z) / z)
     return e.replace(lambda f: isinstance(f, WAVES), lambda f: f.rewrite(sp.exp, deep=False))
 
 
 def _ratio(a: sp.Expr, b: sp.Expr) -> sp.Rational | None:
     """a/b, if that is a rational number."""
-    top, bottom = _numerators(_exponential(a), _exponential(b))
+    mark = sp.Dummy()  # It keeps the two apart while they are reduced over one denominator.
+    both = _reduced(a + mark * b, mark)
+    top, bottom = both.coeff_wrt(0, 0), both.coeff_wrt(0, 1)
     if bottom and top and top * bottom.LC == bottom * top.LC:
         return sp.Rational(top.LC, bottom.LC)
     return None
@@ -160,10 +165,12 @@ def _unify(e: sp.Expr) -> sp.Expr:
     known: list[sp.Expr] = []
 
     def spell(a: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        if isinstance(a, sp.Expr) and a.has(sp.Add, *WAVES):
+        """`a` as a rational multiple of the first spelling that allows it."""
+        if a.has(sp.Add, *WAVES):
             for b in known:
-                if a.free_symbols == b.free_symbols and (ratio := a == b or _ratio(a, b)):
-                    return sp.S(1 if a == b else ratio), b
+                ratio = sp.S.One if a == b else a.free_symbols == b.free_symbols and _ratio(a, b)
+                if ratio:
+                    return ratio, b
         known.append(a)
         return sp.S.One, a
 
@@ -188,7 +195,10 @@ def _unify(e: sp.Expr) -> sp.Expr:
 
 
 def _abbreviate(e: sp.Expr) -> sp.Expr:
-    """Trade a symbol for a sum, such as a detuning, if it appears only through that sum."""
+    """Trade a symbol for a sum, such as a detuning, if it appears only through that sum.
+
+    This halves the time of the proofs about the Rabi drive.
+    """
     for total in sp.ordered(e.atoms(sp.Add)):
         for term in total.args:
             factor, symbol = term.as_coeff_Mul()
@@ -208,67 +218,6 @@ def vanishes(e: sp.Expr) -> bool:
         e = _unify(e.xreplace({f: sp.Dummy(real=f.is_real) for f in frozen}))
         if e.has(sp.conjugate, sp.re, sp.im, sp.atan2, sp.Abs):
             e = _unify(_without_parts(e))
-        return e == 0 or not _numerators(_exponential(_abbreviate(e)))[0]
+        return not _reduced(_abbreviate(e), sp.Dummy())
     except ZeroDivisionError:
         return False
-
-
-def on_domain(e: sp.Expr, spans: Mapping[sp.Symbol, sp.Interval | None]) -> sp.Expr:
-    """`e` with the moduli, cases, roots and logarithms resolved that the domain settles."""
-    twins, ranges = {}, {}
-    for symbol, span in spans.items():
-        if span is not None:
-            above, below = bool(span.start >= 0), bool(span.end <= 0)
-            strict = span.contains(0) is sp.false
-            facts = {"real": True, "nonnegative": above, "nonpositive": below, "nonzero": strict}
-            twin = sp.Dummy(**symbol.assumptions0 | {k: v for k, v in facts.items() if v})
-            twins[symbol], ranges[twin] = twin, sp.AccumBounds(span.start, span.end)
-
-    def bounds(u: sp.Expr) -> sp.Expr:
-        if u in ranges or u.is_comparable:
-            return ranges.get(u, u)
-        if u.is_Add or u.is_Mul or u.is_Pow and u.exp.is_Integer or u.func in BOUNDED:
-            return u.func(*map(bounds, u.args))
-        return sp.nan
-
-    def sign(u: sp.Expr, strict: bool = False) -> int:
-        """1 if u >= 0 throughout, -1 if u <= 0, and 0 if neither is known."""
-        for s in (1, -1):
-            reach = bounds(s * u)
-            least = reach.min if isinstance(reach, sp.AccumBounds) else reach
-            if any(v.is_positive if strict else v.is_nonnegative for v in (s * u, least)):
-                return s
-        return 0
-
-    def split(u: sp.Expr) -> tuple[list[tuple[sp.Expr, sp.Expr]], sp.Expr]:
-        """The powers of non-negative factors of u, and what remains."""
-        known, rest = [], sp.S.One
-        if u.count_ops() < 60:
-            u = sp.factor(sp.trigsimp(u) if u.has(TrigonometricFunction) else _exponential(u))
-        for factor in sp.Mul.make_args(u):
-            base, n = factor.as_base_exp()
-            s = sign(base) if n.is_Integer else int(bool(base.is_nonnegative and n.is_real))
-            known += [(s * base, n)] * abs(s)
-            rest *= s**n if s else factor
-        return known, rest
-
-    def settle(f: sp.Basic) -> sp.Basic:
-        if isinstance(f, sp.Abs) and (s := sign(f.args[0])):
-            return s * f.args[0]
-        if isinstance(f, sp.sign | sp.Heaviside) and (s := sign(f.args[0], strict=True)):
-            return f.func(s)
-        if f.is_Relational and (s := sign(f.lhs - f.rhs, strict=True)):
-            return f.func(s, 0)
-        if isinstance(f, sp.Max | sp.Min) and len(f.args) == 2:
-            a, b = f.args
-            return (a + b + settle(abs(a - b)) * (1 if isinstance(f, sp.Max) else -1)) / 2
-        if f.is_Pow and not f.exp.is_Integer:
-            known, rest = split(f.base)
-            return sp.Mul(*(base ** (n * f.exp) for base, n in known), rest**f.exp)
-        if isinstance(f, sp.log):
-            known, rest = split(f.args[0])
-            return sp.Add(*(n * sp.log(base) for base, n in known), sp.log(rest))
-        return f
-
-    # Twice, since taking a root can leave a modulus.
-    return sp.bottom_up(sp.bottom_up(e.subs(twins), settle), settle)

@@ -1,6 +1,7 @@
 """High-precision evaluation that tracks its rounding error, so noise is never a difference."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import mpmath
@@ -9,13 +10,21 @@ import sympy as sp
 Point = dict[sp.Symbol, sp.Expr]
 
 MARGIN = 24  # Bits by which a number must exceed its error to count as non-zero.
-ELEMENTARY = {
-    getattr(sp, name): name
-    for name in "exp sin cos tan cot sinc sinh cosh tanh coth asin acos atan".split()  # noqa: SIM905
-}
+# What mpmath has under the same name. Other functions go through SymPy, which is slower.
+TRIGONOMETRIC = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sinc, sp.asin, sp.acos, sp.atan)
+ELEMENTARY = {f: f.__name__ for f in (*TRIGONOMETRIC, sp.exp, sp.sinh, sp.cosh, sp.tanh, sp.coth)}
 STEPS = (sp.Max, sp.Min, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.Mod, sp.KroneckerDelta)
 # These cost the same however large or small their argument is.
 SCALE_FREE = {sp.log: "ln", sp.Abs: "fabs", sp.conjugate: "conj", sp.re: "re", sp.im: "im"}
+# The largest argument, in bits, for which each kind of function returns promptly, and the least.
+REACH_OF_STEPS, REACH_OF_ELEMENTARY, REACH_OF_OTHERS, LEAST_ERROR = 4000, 200, 20, -20_000
+TAME_BITS = 10  # An exponent or a factorial's argument of this size can be worked out exactly.
+MAX_POWER = MAX_TERMS = 1000
+MAX_PARAMETER = 40  # The largest value of a symbol at which a sum or an integral is tried.
+
+UNDEFINED = (ZeroDivisionError, TypeError, ValueError)
+OUT_OF_REACH = (OverflowError, sp.PrecisionExhausted, mpmath.libmp.NoConvergence)
+FAILURES = (*UNDEFINED, *OUT_OF_REACH, LookupError)
 
 
 class Ball(NamedTuple):
@@ -31,15 +40,18 @@ class Ball(NamedTuple):
 
 
 class Evaluation:
-    """Expressions at one point. It raises ZeroDivisionError for one that is undefined there,
-    LookupError if no case of a Piecewise applies, and OverflowError if it is out of reach."""
+    """Expressions at one point.
+
+    It raises one of UNDEFINED for an expression that has no value there, LookupError if no case
+    of a Piecewise applies, and one of OUT_OF_REACH if the value would take too long.
+    """
 
     def __init__(self, point: Point, context: Any, bits: int) -> None:
         self.point, self.mp, self.bits = point, context, bits
         self.known: dict[sp.Basic, Ball] = {}
         self.blurred = False  # A term was lost in the rounding of a larger one.
         self.tame = True  # Exact substitution would not build enormous integers.
-        context.prec = bits
+        self.digits, context.prec = bits // 3, bits
 
     def __call__(self, e: sp.Expr) -> Ball:
         if e not in self.known:
@@ -53,6 +65,7 @@ class Evaluation:
         return Ball(value, size, max(error, size - self.bits + 2))
 
     def _number(self, e: sp.Expr) -> Any:
+        """SymPy's floating-point result as one of mpmath's."""
         if e.has(sp.nan) or e.is_infinite:
             raise ZeroDivisionError
         parts = e.as_real_imag()
@@ -67,13 +80,13 @@ class Evaluation:
         if e.is_Rational:
             return self._ball(self.mp.mpf(e.p) / e.q)
         if e.is_Atom:
-            return self._ball(self._number(e.evalf(self.bits // 3)))
+            return self._ball(self._number(e.evalf(self.digits)))
         if e.is_Piecewise:
-            return self(self.branch(e))
+            return self(self._branch(e))
         if isinstance(e, sp.Sum | sp.Product | sp.Integral):
             return self._accumulate(e)
         if not all(isinstance(a, sp.Expr) for a in e.args):
-            return self._ball(self._number(e.subs(self.point).evalf(self.bits // 3, strict=True)))
+            return self._ball(self._number(e.subs(self.point).evalf(self.digits, strict=True)))
         args = [self(a) for a in e.args]
         if e.is_Add:
             error = max(a.error for a in args) + len(args).bit_length()
@@ -85,54 +98,55 @@ class Evaluation:
                 return self._ball(self.mp.zero)
             relative = max(a.error - size for a, size in zip(args, sizes, strict=True))
             return self._ball(math.prod(a.value for a in args), sum(sizes) + relative + len(args))
-        if e.is_Pow and e.exp.is_Integer and abs(n := e.exp.p) < 1000:
+        if e.is_Pow and e.exp.is_Integer and abs(n := e.exp.p) < MAX_POWER:
             base = args[0]
-            if base.nonzero:
-                result = self._ball(base.value**n)
-                return self._ball(result.value, result.size + base.error - base.size + 12)
+            if base.nonzero:  # The relative error grows n times, which 12 bits cover.
+                value = base.value**n
+                return self._ball(value, self.mp.mag(value) + base.error - base.size + 12)
             if n < 0:
                 raise ZeroDivisionError
             return self._ball(self.mp.zero, n * (max(base.size, base.error) + 1))
         return self._function(e, args)
 
     def _function(self, e: sp.Expr, args: list[Ball]) -> Ball:
-        """Any other function. Moving each argument by its error reveals cuts and steps too."""
+        """Any other function, and any other power."""
         name = "power" if e.is_Pow else ELEMENTARY.get(e.func) or SCALE_FREE.get(e.func)
         costly = args[1:] if e.is_Pow else [] if e.func in SCALE_FREE else args
         stepped = isinstance(e, STEPS)
-        reach = 4000 if stepped else 200 if name else 20
-        if any(max(a.size, a.error) > reach or -math.inf < a.error < -20000 for a in costly):
+        reach = REACH_OF_STEPS if stepped else REACH_OF_ELEMENTARY if name else REACH_OF_OTHERS
+        if any(max(a.size, a.error) > reach or -math.inf < a.error < LEAST_ERROR for a in costly):
             raise OverflowError
         if e.func not in ELEMENTARY and not stepped:
-            self.tame &= all(a.size < 10 for a in costly) and not self._awkward(e)
+            self.tame &= all(a.size < TAME_BITS for a in costly) and not self._awkward(e)
 
-        def f(*values: Any) -> Any:
-            if name:
-                return getattr(self.mp, name)(*values)
-            return self._number(e.func(*map(sp.sympify, values)).evalf(self.bits // 3))
+        def through_sympy(*values: Any) -> Any:
+            return self._number(e.func(*map(sp.sympify, values)).evalf(self.digits))
 
-        values = [a.value for a in args]
+        can_be_exact = self.tame and e.free_symbols
         try:
-            result = self._ball(f(*values))
-            if costly and not (stepped or e.args[-1].is_Rational) and args[-1].nonzero:
-                self.blurred |= result.value in (1, -1, 2)  # Saturated, like tanh(1000).
-            for i, a in enumerate(args):
-                if e.args[i].is_Rational and (e.args[i].q <= 2) or a.error == -math.inf:
-                    continue
-                step = self.mp.ldexp(1 + 0 * a.value.real, int(a.error))
-                step *= 1 + 1j if isinstance(a.value, self.mp.mpc) else 1
-                for moved in (a.value + step, a.value - step):
-                    change = self._ball(f(*values[:i], moved, *values[i + 1 :]) - result.value)
-                    result = self._ball(result.value, max(result.error, change.size + 3))
+            result = self._apply(getattr(self.mp, name) if name else through_sympy, e, args)
         except (ValueError, TypeError):
-            result = self._ball(self.mp.zero, 0)
-            if not (self.tame and e.free_symbols):
-                raise ZeroDivisionError from None
-        if not result.nonzero and result.error > -MARGIN and self.tame and e.free_symbols:
-            try:  # Exactly on a cut or a step, only exact arithmetic knows the side.
-                return self(e.subs(self.point))
-            except (ValueError, TypeError):
-                raise ZeroDivisionError from None
+            if not can_be_exact:
+                raise
+            return self(e.subs(self.point))
+        if costly and not (stepped or e.args[-1].is_Rational) and args[-1].nonzero:
+            self.blurred |= result.value in (1, -1, 2)  # Saturated, like tanh(1000).
+        if can_be_exact and not result.nonzero and result.error > -MARGIN:
+            return self(e.subs(self.point))  # On a cut or a step, only this knows the side.
+        return result
+
+    def _apply(self, f: Callable, e: sp.Expr, args: list[Ball]) -> Ball:
+        """`f` of the arguments. Moving each by its error reveals cuts and steps too."""
+        values = [a.value for a in args]
+        result = self._ball(f(*values))
+        for i, a in enumerate(args):
+            if e.args[i].is_Rational and e.args[i].q <= 2 or a.error == -math.inf:  # It is exact.
+                continue
+            step = self.mp.ldexp(1, int(a.error))
+            step *= 1 + 1j if isinstance(a.value, self.mp.mpc) else 1
+            for moved in (a.value + step, a.value - step):
+                change = self._ball(f(*values[:i], moved, *values[i + 1 :]) - result.value)
+                result = self._ball(result.value, max(result.error, change.size + 3))
         return result
 
     def _awkward(self, e: sp.Expr) -> set[sp.Symbol]:
@@ -142,19 +156,19 @@ class Evaluation:
 
     def _accumulate(self, e: sp.Expr) -> Ball:
         """A short sum or product term by term; anything longer by SymPy's quadrature."""
-        if any(abs(self.point[s]) > 40 for s in e.free_symbols):
+        if any(abs(self.point[s]) > MAX_PARAMETER for s in e.free_symbols):
             raise OverflowError
         e = e.subs(self.point | {s: self.point[s].evalf(1000) for s in self._awkward(e)})
         if not isinstance(e, sp.Integral) and e.has_finite_limits:
-            if any(abs(high - low) > 1000 for _, low, high in e.limits[-1:]):
+            if any(abs(high - low) > MAX_TERMS for _, low, high in e.limits[-1:]):
                 raise OverflowError
             if not (done := e.doit()).has(e.func):
                 return self(done)
         e = sp.Integral(*e.args) if isinstance(e, sp.Integral) else e  # Subclasses do not evalf.
         result = self._ball(self._number(e.evalf(50, strict=True)))
-        return self._ball(result.value, result.size - 150)
+        return self._ball(result.value, result.size - 150)  # 50 digits are 166 bits.
 
-    def branch(self, e: sp.Piecewise) -> sp.Expr:
+    def _branch(self, e: sp.Piecewise) -> sp.Expr:
         """The piece of `e` that applies here."""
         for piece, condition in e.args:
             relations = condition.atoms(sp.core.relational.Relational)
@@ -163,6 +177,7 @@ class Evaluation:
         raise LookupError
 
     def _holds(self, relation: Any) -> Any:
+        """A comparison, by the numbers if they are clear and otherwise exactly."""
         sides = relation.lhs - relation.rhs
         if sides.is_finite is not False and not sides.has(sp.oo, -sp.oo):
             difference = self(sides)
@@ -171,67 +186,3 @@ class Evaluation:
         if not self.tame:
             raise OverflowError
         return relation.subs(self.point)
-
-
-def _length(*items: sp.Basic) -> int:
-    """The precision, in bits, at which the last digit of every fraction in `items` counts."""
-    fractions = sp.Tuple(*items).atoms(sp.Rational)
-    return 4 * MARGIN + max((max(abs(r.p), r.q).bit_length() for r in fractions), default=0)
-
-
-class Comparison:
-    """Two lists of expressions, compared point by point."""
-
-    def __init__(self, claim: Any, reference: Any, context: Any) -> None:
-        self.entries = [(a, b, a - b) for a, b in zip(claim, reference, strict=True)]
-        self.needed = _length(*claim, *reference)
-        self.mp = context
-
-    def at(self, point: Point) -> tuple[str, int]:
-        """One of "agree", "differ", "undefined", "missing" and "unclear", and in which entry."""
-        previous: dict[int, float] = {}
-        needed = max(self.needed, _length(*point.values()))
-        for bits in (300, 700, 2000) if needed < 300 else (1000, 2000):
-            evaluate = Evaluation(point, self.mp, bits)
-            evaluate.blurred = bits < needed
-            faults = []
-            for i, (a, b, difference) in enumerate(self.entries):
-                try:
-                    if infinite := [side for side in (a, b) if side.is_Atom and side.is_infinite]:
-                        if a == b:
-                            continue
-                        if len(infinite) == 1:
-                            evaluate(a if b in infinite else b)
-                        return "differ", i
-                    size = max(evaluate(a).size, evaluate(b).size)
-                    gap = evaluate(difference)
-                except (OverflowError, sp.PrecisionExhausted, mpmath.libmp.NoConvergence):
-                    faults.append(("unclear", i))
-                    continue
-                except LookupError:
-                    return "missing", i
-                except (ZeroDivisionError, TypeError):
-                    faults.append(("unclear" if evaluate.blurred else "undefined", i))
-                    continue
-                if gap.nonzero:
-                    return "differ", i
-                # Where both sides are zero there is no relative error, but noise keeps shrinking.
-                zero = not (evaluate(a).nonzero or evaluate(b).nonzero)
-                shrank = gap.error <= previous.get(i, -math.inf) - 300
-                previous[i] = gap.error
-                if evaluate.blurred:
-                    faults.append(("unclear", i))
-                elif not (shrank if zero else gap.error < size - 135):
-                    faults.append(("unclear" if shrank else "undefined", i))
-            if not faults:
-                return "agree", 0
-        return max(faults)
-
-    def value(self, e: sp.Expr, point: Point) -> sp.Expr:
-        """`e` at `point`, with parts that are mere noise set to zero."""
-        if e.is_Atom and e.is_infinite:
-            return e
-        ball = Evaluation(point, self.mp, 2000)(e)
-        parts = [self.mp.re(ball.value), self.mp.im(ball.value)]
-        real, imaginary = (sp.sympify(x) if self.mp.mag(x) > ball.error else 0 for x in parts)
-        return real + sp.I * imaginary
