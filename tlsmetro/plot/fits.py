@@ -4,71 +4,77 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._checks import Array
 from ..laboratory.columns import KINDS
 from ..laboratory.likelihood import deviances
-from ..laboratory.reading import Counts
 from ..laboratory.result import Fit
 from ..laboratory.units import prefixed
+from .dynamics import click_fractions
 from .style import COLOURS, ceiling, legend, subplots
 
 MAX_POINTS = 400  # more are merged with their neighbours
+CURVE_POINTS = 1200
 
 
-def _points(result: Fit) -> tuple[Array, Counts, Array, str, float]:
-    """Where to draw the data, their counts, their fitted probabilities, the axis label and unit."""
-    data = result.data
-    quantity, base, *_ = KINDS[data.kind]
-    settings = np.asarray(data.settings)
-    unit, size = prefixed(settings, base)
-    x, label = settings / size, f"{quantity} ({unit})"
-    if not np.ptp(x):  # repeats at one setting
-        x, label, size = np.arange(1.0, x.size + 1), "run", 0
-    group = np.arange(x.size)
-    if x.size > MAX_POINTS:
-        ranks = np.unique(x, return_inverse=True)[1]
-        group = ranks * min(MAX_POINTS, ranks.max() + 1) // (ranks.max() + 1)
-    counts, shots = (np.bincount(group, v).astype(float) for v in (data.counts, data.shots))
-    x, p = (np.bincount(group, data.shots * v) / shots for v in (x, result.curve(settings)))
-    return x, Counts(data.kind, None, counts, shots), p, label, size
+class _Points:
+    """A fit's data as drawn: `counts` of `shots` at `x`, where the curve gives `p`."""
+
+    def __init__(self, result: Fit) -> None:
+        data, sweep = result.data, KINDS[result.data.kind]
+        settings = np.asarray(data.settings)
+        unit, self.scale = prefixed(settings, sweep.base)
+        self.swept = bool(np.ptp(settings))  # or else the rows are runs at one setting
+        self.label = f"{sweep.quantity} ({unit})" if self.swept else "run"
+        x = settings / self.scale if self.swept else np.arange(1.0, settings.size + 1)
+        group = np.arange(x.size)
+        if x.size > MAX_POINTS:
+            distinct, ranks = np.unique(x, return_inverse=True)
+            group = ranks * min(MAX_POINTS, distinct.size) // distinct.size
+        self.counts = np.bincount(group, data.counts).astype(float)
+        self.shots = np.bincount(group, data.shots).astype(float)
+        self.x = np.bincount(group, data.shots * x) / self.shots
+        self.p = np.bincount(group, data.shots * result.curve(settings)) / self.shots
+        margin = 0.02 * np.ptp(self.x) if self.swept else 0.5
+        self.limits = self.x.min() - margin, self.x.max() + margin
+
+    def set_axis(self, ax: Axes) -> None:
+        ax.set_xlim(self.limits)
+        ax.set_xlabel(self.label, visible=bool(ax.xaxis.get_tick_params().get("labelbottom", True)))
+        ax.locator_params("x", integer=not self.swept, min_n_ticks=2 if self.swept else 1, nbins=7)
+        ax.ticklabel_format(axis="x", useOffset=False)
 
 
 def fit(ax: Axes, result: Fit) -> None:
     """The fraction of clicks with its 68% (Wilson) interval, and the curve from `tlsmetro.fit`."""
-    x, data, p, label, size = _points(result)
-    k, n = data.counts, data.shots
-    centre, half = (k + 0.5) / (n + 1), np.sqrt(k * (n - k) / n + 0.25) / (n + 1)
-    bars = np.transpose([centre - half, centre + half, np.full(x.size, np.nan)])
-    ax.plot(np.repeat(x, 3), bars.ravel(), "-", color=COLOURS[0], linewidth=0.8)
-    name = "data" if x.size == result.data.shots.size else "data, neighbours merged"
-    ax.plot(x, k / n, "o", color=COLOURS[0], markersize=3.5, label=name)
-    fine = np.linspace(x.min(), x.max(), 1200) if size else np.array([0.5, x.max() + 0.5])
-    curve = result.curve(fine * size) if size else p[[0, 0]]
+    points = _Points(result)
+    name = "data" if points.x.size == result.data.shots.size else "data, neighbours merged"
+    highest = click_fractions(
+        ax, points.x, points.counts, points.shots, color=COLOURS[0], markersize=3.5, label=name
+    )
+    if points.swept:
+        x = np.linspace(points.x.min(), points.x.max(), CURVE_POINTS)
+        curve = result.curve(x * points.scale)
+    else:
+        x, curve = np.array(points.limits), points.p[[0, 0]]
     name = "fit" if result.candidates else "best fit, not to be trusted"
-    ax.plot(fine, curve, "-", color=COLOURS[1], linewidth=1.4, label=name, zorder=1.5)
-    top = min(1, ceiling(max((centre + half).max(), curve.max())))
-    ax.set(ylabel="fraction of clicks", ylim=(-0.03 * top, 1.03 * top))
-    _horizontal(ax, x, label, size)
+    ax.plot(x, curve, "-", color=COLOURS[1], linewidth=1.4, label=name, zorder=1.5)
+    top = min(1, ceiling(max(highest, curve.max())))
+    ax.set_ylim(-0.03 * top, 1.03 * top)
+    ax.set_ylabel("fraction of clicks")
+    points.set_axis(ax)
 
 
 def residuals(ax: Axes, result: Fit) -> None:
     """The misfit of each point in units of its shot noise. One in twenty should lie beyond ±2."""
-    x, data, p, label, size = _points(result)
-    misfit = np.sign(data.counts - data.shots * p) * deviances(data.counts, data.shots, p) ** 0.5
-    _horizontal(ax, x, label, size)
+    points = _Points(result)
+    sign = np.sign(points.counts - points.shots * points.p)
+    misfit = sign * np.sqrt(deviances(points.counts, points.shots, points.p))
     for level in (-2, 0, 2):
-        ax.plot(ax.get_xlim(), [level, level], ":" if level else "-", color="0.35", linewidth=1)
-    ax.plot(x, misfit, "o", color=COLOURS[0], markersize=3.5)
-    reach = 5 * np.ceil(0.01 + np.abs(misfit).max() / 4.8)
-    ax.set(ylabel="residual (σ)", ylim=(-reach, reach))
-
-
-def _horizontal(ax: Axes, x: Array, label: str, size: float) -> None:
-    margin = 0.02 * np.ptp(x) if size else 0.5
-    ax.set(xlim=(x.min() - margin, x.max() + margin))
-    ax.set_xlabel(label, visible=bool(ax.xaxis.get_tick_params().get("labelbottom", True)))
-    ax.locator_params("x", integer=not size, min_n_ticks=2 if size else 1, nbins=7)
-    ax.ticklabel_format(axis="x", useOffset=False)
+        ax.plot(points.limits, [level, level], ":" if level else "-", color="0.35", linewidth=1)
+    ax.plot(points.x, misfit, "o", color=COLOURS[0], markersize=3.5)
+    reach = 5 * (1 + np.floor(1.05 * np.abs(misfit).max() / 5))  # in fives, so it seldom changes
+    ax.set_ylim(-reach, reach)
+    ax.set_ylabel("residual (σ)")
+    points.set_axis(ax)
 
 
 def fit_figure(result: Fit, title: str = "") -> Figure:
