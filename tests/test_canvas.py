@@ -183,11 +183,9 @@ def test_the_hunt_keeps_to_its_budget_and_its_clicks_follow_the_truth():
 
 
 def test_the_bloch_axis_stops_short_of_the_labels():
-    explorer = tm.explore.measurement_axis()  # whose axis starts upright
-    ax, (dashes,) = explorer.axes[0], [n for n in explorer.axes[0].lines if n.is_dashed()]
-    assert not any(
-        text.get_window_extent().overlaps(dashes.get_window_extent()) for text in ax.texts
-    )
+    ax = tm.explore.measurement_axis().axes[0]  # the dashed axis starts upright
+    (dashes,) = (line.get_window_extent() for line in ax.lines if line.is_dashed())
+    assert not any(text.get_window_extent().overlaps(dashes) for text in ax.texts)
 
 
 def test_the_bloch_vector_circles_the_axis_shown(monkeypatch):

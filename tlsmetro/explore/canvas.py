@@ -112,11 +112,9 @@ class Canvas:
         for ax in shown:
             if ax.axison:
                 stamped |= {axis: _axis_state(axis) for axis in (ax.xaxis, ax.yaxis)}
-        stamped |= {
-            legend: (state,)
-            for state, legend in self._legends.values()
-            if legend and legend.axes in shown
-        }
+        for entries, legend in self._legends.values():
+            if legend and legend.axes in shown:
+                stamped[legend] = (entries,)
         texts = [text.get_text() for text in figure.texts]
         state: Any = (*figure.bbox.size, *texts, *map(_view_state, shown), *stamped.values())
         if state != self._background_state or any(artist.stale for artist in self._scenery):
