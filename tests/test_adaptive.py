@@ -165,7 +165,7 @@ def test_bad_data_change_nothing(arguments, error, message):
 
 
 def test_bad_arguments():
-    with pytest.raises(ValueError, match="shots must be positive"):
+    with pytest.raises(ValueError, match="shots must be at least 1"):
         ramsey().ask(0)
     with pytest.raises(ValueError, match="improper"):
         tm.Adaptive(GAPS, tm.LogUniform(0, np.inf))

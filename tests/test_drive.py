@@ -45,7 +45,7 @@ def test_interval_averages_the_cost(interval):
 
 def test_a_blind_spot_costs_infinity():
     assert tm.drive_cost(tm.Rabi(b0=0), 2, alpha=1) == np.inf
-    assert tm.drive_cost(tm.Rabi(), (1, 2)) == np.inf
+    assert tm.drive_cost(tm.Rabi(), (1, 2)) == tm.drive_cost(tm.Rabi(b0=0), (2, 3)) == np.inf
     assert tm.drive_cost(tm.Rabi(3.25, 1.55), (1.5, 5)) == np.inf  # on a node of the rule
     assert np.isinf(tm.drive_cost(tm.Rabi(b0=[1, 1.5707]), (0.3, 2))).all()
 
@@ -108,3 +108,27 @@ def test_other_models():
 def test_bad_input_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         tm.optimal_drive(tm.Rabi(), **{"x": 1} | options)
+
+
+def test_the_best_drive_over_a_prior_is_an_exact_pi_pulse():
+    prior = tm.Gaussian(3, 1)
+    best = tm.optimal_drive(tm.Rabi(), prior, bounds=PLANE)
+    assert_allclose(best.controls["b0"], np.pi / 2, 1e-6)  # any other digs a notch in F
+    notched = best.model.replace(b0=np.pi / 2 + 1e-4)
+    places = best.controls["omega"] + np.array([-0.1, -1e-3, 0, 1e-3, 0.1])
+    mean = quad(lambda x: notched.cfi(x) * prior.pdf(x), -6, 12, points=places, limit=200)[0]
+    assert_allclose(tm.drive_cost(notched, prior), 1 / mean, 1e-7)
+
+
+def test_a_blind_spot_just_outside_the_interval():
+    near, nearer = (tm.drive_cost(tm.Rabi(), (1 + gap, 2)) for gap in (1e-5, 1e-7))
+    assert_allclose(nearer / near, 100, 1e-4)  # 1/F has a double pole at 1
+
+
+def test_a_gap_is_chosen_for_a_prior_on_all_temperatures():
+    prior = tm.Jeffreys(tm.Thermometer())
+    best = tm.optimal_drive(tm.Thermometer(), prior, bounds={"gap": (0.1, 10)})
+    mean = quad(lambda T: best.model.cfi(T) * prior.pdf(T), 0.001, 100, points=[0.1, 1])[0]
+    assert_allclose(best.cfi, mean, 1e-7)
+    others = tm.Thermometer(gap=np.geomspace(0.1, 10, 50))
+    assert best.cost <= tm.drive_cost(others, prior).min()

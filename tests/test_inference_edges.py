@@ -139,3 +139,16 @@ def test_an_infinite_bound_still_checks_the_model():
         tm.personick(QUBIT, stats.cauchy())
     with pytest.raises(ValueError, match="no state"):
         tm.ziv_zakai(COIN, stats.cauchy(), shots=3, quantum=True)
+
+
+@pytest.mark.parametrize("shape", [6, 8, 10])
+def test_moments_of_a_very_wide_log_normal(shape):
+    post = tm.posterior(QUBIT, stats.lognorm(shape), counts=0, shots=0)
+    assert np.log(post.var()) == pytest.approx(2 * shape**2, abs=1e-8)
+    assert np.log(post.estimate("relative_mean")) == pytest.approx(-1.5 * shape**2, abs=1e-8)
+
+
+def test_the_density_at_a_pole_is_infinite_unless_the_counts_cancel_it():
+    for counts, expected in [(0, [np.inf, 0]), (3, [0, 0]), (8, [0, np.inf])]:
+        post = tm.posterior(COIN, stats.beta(0.5, 0.5), counts, shots=8)
+        assert post.pdf([0, 1]) == pytest.approx(expected)

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..models.model import Model
-from .core.distribution import Prior, _Weighted
+from .core.averages import average_by_setting, guided_nodes
+from .core.prior import Prior
 from .core.record import check_domain, check_model, pick
 from .priors import as_prior
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
-_TOGETHER = 48  # settings that share one quadrature rule
 
 
 def cramer_rao(model: Model, x: ArrayLike, shots: ArrayLike, quantum: bool = False) -> Any:
@@ -57,7 +57,7 @@ def bayesian_information(
     (0.092729, 0.217137, 0.0)
     """
     prior = as_prior(prior)
-    own = _own_information(prior, relative)
+    own = prior.fisher_information(relative)
     share = 0.0 if shots is None else _reciprocal(_checks.whole("shots", shots))
     share = np.where(share, own, 0) * np.where(own, share, 0)  # I/N, with 0/0 = 0
     _checks.broadcast(controls=check_model(model).shape, shots=np.shape(share))
@@ -96,7 +96,7 @@ def van_trees(
         )
     mean = _mean_information(check_model(model), prior, quantum, relative)
     mean = np.where(each_setting(model, lambda one: _steps(one, prior)), np.inf, mean)
-    total = _total(shots, mean) + _own_information(prior, relative)
+    total = _total(shots, mean) + prior.fisher_information(relative)
     return _reciprocal(total / (1 - pedestal) ** 2)
 
 
@@ -117,11 +117,10 @@ def personick(model: Model, prior: Any) -> Any:
 
     def least(one: Model) -> float:
         x, weights = resolving_nodes(one, prior, quantum=True)
-        states, offsets = one.state(x), x - prior.mean()
-        values, basis = np.linalg.eigh(np.tensordot(weights, states, 1))
-        moment = basis.conj().T @ np.tensordot(weights * offsets, states, 1) @ basis
-        sums = np.maximum(values[:, None] + values, 1e-15)  # <rho> may be pure
-        return max(variance - float((2 * abs(moment) ** 2 / sums).sum()), 0.0)
+        r, offsets = one.bloch(x), x - prior.mean()
+        mean, moment = weights @ r, (weights * offsets) @ r
+        mixedness = max(1 - mean @ mean, 1e-15)  # <rho> may be pure
+        return max(variance - moment @ moment - (moment @ mean) ** 2 / mixedness, 0.0)
 
     return each_setting(model, least)
 
@@ -148,75 +147,24 @@ def each_setting(model: Model, function: Callable[..., float], *arrays: Array) -
     return plain(np.reshape(values, shape))
 
 
-def bloch_vectors(model: Model, x: Array) -> Array:
-    rho = model.state(x)
-    coherence = 2 * rho[..., 1, 0]
-    return np.stack([coherence.real, coherence.imag, (rho[..., 0, 0] - rho[..., 1, 1]).real], -1)
-
-
 def resolving_nodes(model: Model, prior: Prior, quantum: bool) -> tuple[Array, Array]:
     """Nodes and prior weights that resolve p or the whole state, and the prior's tails."""
     centre, spread = prior.mean(), prior.std()
+    oblique = [0.43, 0.61, 0.53]  # every rotation of the state shows along it
 
     def guide(x: Array) -> Array:
-        if not quantum:
-            return np.hypot(1, (x - centre) / spread) * (1 + model.probability(x))
-        oblique = [0.43, 0.61, 0.53]  # every rotation of the state shows along it
-        return np.hypot(1, (x - centre) / spread) * (2 + bloch_vectors(model, x) @ oblique)
+        signal = 2 + model.bloch(x) @ oblique if quantum else 1 + model.probability(x)
+        return signal * np.hypot(1, (x - centre) / spread)
 
-    return _guided_nodes(model, prior, guide)
+    return guided_nodes(prior, guide, model)
 
 
-def _guided_nodes(
-    model: Model, prior: Prior, guide: Callable[[Array], Array]
-) -> tuple[Array, Array]:
-    """Nodes that resolve the prior times a positive function, with the weights of the prior."""
-    summary = _Weighted(prior, guide)._integral(model)
-    x = prior._open(summary.x)
-    return x, summary.weights()[0] * np.exp(summary.log_total[0]) / guide(x)
-
-
-def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool) -> Any:
-    def information(part: Model, x: Array) -> Array:
-        values = part.qfi(x) if quantum else part.cfi(x)
+def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool) -> Array:
+    def information(model: Model, x: Array) -> Array:
+        values = model.qfi(x) if quantum else model.cfi(x)
         return values * x * x if relative else values
 
-    def alone(one: Model) -> float:
-        return prior.average(lambda x: information(one, x), one)
-
-    def together(part: Model) -> Array:
-        x, weights = prior.nodes()
-        scale = 1 / np.maximum(weights @ information(part, x[:, None]), 1e-100)
-        x, weights = _guided_nodes(part, prior, lambda x: 1 + information(part, x[:, None]) @ scale)
-        return weights @ information(part, x[:, None])
-
-    # An end at zero or infinity may hide a divergence, which only a rule of its own decides.
-    size = np.prod(model.shape, dtype=int)
-    if size < 4 or {0, np.inf, -np.inf} & set(prior.support):
-        return each_setting(model, alone)
-    parts = [pick(model, np.s_[i : i + _TOGETHER]) for i in range(0, size, _TOGETHER)]
-    return np.concatenate([together(part) for part in parts]).reshape(model.shape)
-
-
-def _own_information(prior: Prior, relative: bool) -> float:
-    """The mean of score^2, or of (x score)^2; inf if the density jumps inside its support."""
-    if relative and prior.support[0] < 0:
-        raise ValueError(f"relative=True needs a positive unknown, got the prior {prior!r}")
-    information = prior._information(relative)
-    if information == np.inf or (prior.end_powers < 0).any():
-        return information
-    # Integration by parts gives 1 here, unless there is a jump that the score does not see.
-    x, weights = prior.nodes()
-    ends = np.nan_to_num(np.subtract(prior.support, x[weights.argmax()]), posinf=0, neginf=0)
-    one = np.diff(ends * _end_heights(prior))[0] - weights @ (
-        (x - x[weights.argmax()]) * prior.score(x)
-    )
-    return information if abs(one - 1) < 1e-3 else np.inf
-
-
-def _end_heights(prior: Prior) -> Array:
-    heights = prior.pdf(prior._open(np.array(prior.support)).clip(-1e100, 1e100))
-    return np.where((prior.end_powers > 0) | np.isinf(prior.support), 0, heights)
+    return average_by_setting(prior, information, model)
 
 
 def _pedestal(prior: Prior) -> float:
@@ -224,7 +172,7 @@ def _pedestal(prior: Prior) -> float:
     prior._require_proper()
     if (prior.end_powers < 0).any():
         return 1.0
-    height = _end_heights(prior).max()
+    height = prior._end_heights().max()
     return height and prior.average(lambda x: height / np.maximum(prior.pdf(x), height))
 
 

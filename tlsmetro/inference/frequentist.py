@@ -55,11 +55,11 @@ def maximum_likelihood(
     array([ 6.343,  7.706, 12.181, 14.994, 17.727])
     """
     record, flat = Record.of(model, counts, shots).measured(), Uniform(*support_of(model, support))
-    edges = first_edges(record, flat.support, flat._hints)
+    edges = first_edges(record, flat.support)
     x = resolved_nodes(record, edges)
     if record.shots.size > 1:  # the peaks of a record are not tied to the extrema of any one p
         x = np.union1d(x, integrate(record, flat).panels.x)
-    found = maxima(record, flat, search_grid(record, x))[1]
+    found = maxima(record, flat, search_grid(record, x)).x
     if not found.size:
         if record.paired(x).max() == -np.inf:
             raise record.impossible("anywhere in ({:g}, {:g})".format(*flat.support))
@@ -81,6 +81,6 @@ def unambiguous(model: Model, support: tuple[float, float]) -> Any:
     answer = np.empty(model.shape, bool)
     for some in np.array_split(settings, 1 + settings.size // 32):  # few share their landmarks
         record = Record.empty(pick(model, some))
-        slopes = record.slopes(resolved_nodes(record, first_edges(record, ends, np.empty(0))))
+        slopes = record.slopes(resolved_nodes(record, first_edges(record, ends)))
         answer.flat[some] = (slopes > 0).any(0) != (slopes < 0).any(0)
     return answer if answer.ndim else bool(answer)

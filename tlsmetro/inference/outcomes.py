@@ -33,7 +33,7 @@ class Outcomes:
 
     def __init__(self, model: Model, prior: Any, shots: int, ties: str = "lowest") -> None:
         self.model, self.prior = check_single_setting(model), as_prior(prior)
-        self.shots = int(_checks.single("shots", _checks.whole("shots", shots)))
+        self.shots = _checks.count("shots", shots)
         if self.shots > MAX_TABLE_SHOTS:
             raise ValueError(
                 f"a table holds at most {MAX_TABLE_SHOTS:,} shots, got {self.shots:,}; "
@@ -89,7 +89,7 @@ class Outcomes:
     def _modes(self, summary: Summary, _: slice) -> Array:
         """The lowest and the highest global mode of each row."""
         grid = search_grid(summary.record, summary.x, summary.rule.edges[[0, -1]])
-        rows, x = maxima(summary.record, self.prior, grid)
+        rows, x, _height = maxima(summary.record, self.prior, grid)
         ends = np.repeat(np.array(self.prior.support)[:, None], summary.centre.size, axis=1)
         found, first, tied = np.unique(rows, return_index=True, return_counts=True)
         ends[:, found] = x[first], x[first + tied - 1]

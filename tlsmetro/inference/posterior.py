@@ -10,10 +10,10 @@ from .. import _checks
 from .._checks import Array
 from .._numerics import find_roots
 from ..models.model import Model
-from .core.distribution import Distribution, Prior
+from .core.distribution import Distribution
 from .core.mesh import first_edges, resolved_nodes
 from .core.modes import maxima, search_grid
-from .core.quadrature import integrate
+from .core.prior import Prior
 from .core.record import Record
 from .core.summary import Summary, check_estimator, matched_error
 from .display import describe, picture
@@ -23,11 +23,12 @@ from .priors import as_prior
 class Posterior(Distribution):
     """What is known of the unknown after the counts. Made by :func:`tlsmetro.posterior`."""
 
-    def __init__(self, record: Record, prior: Prior) -> None:
+    def __init__(self, record: Record, prior: Prior, within: Array | None = None) -> None:
         self.model, self.prior, self.support = record.model, prior, prior.support
         self._record = record
-        self._summary = summary = Summary(record, prior, integrate(record, prior))
-        summary.require_proper()
+        self._summary = summary = Summary.of(record, prior, within=within)
+        if not prior.proper:
+            summary.require_proper()
         # Probabilities are floored, so weight can land where the counts cannot happen.
         if summary.log_total[0] < -300:
             x, weights = self.nodes()
@@ -46,6 +47,18 @@ class Posterior(Distribution):
         prior = np.where(likelihood > -np.inf, self.prior._log_density(inside), 0)
         return likelihood + prior - self._summary.log_total[0]
 
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The logarithm of the density."""
+        values = np.array(super().logpdf(x))
+        for end, inner, power in zip(
+            self.support, self.support[::-1], self.prior.end_powers, strict=True
+        ):
+            if power < 0 and (pole := np.equal(x, end)).any():  # unless the likelihood cancels it
+                step = np.copysign(max(100 * np.spacing(abs(end)), 1e-148), inner - end)
+                at, beside = self._log_density(np.array([end, end + step]))
+                values[pole] = np.inf if at > beside + 1e-3 else at
+        return values[()]
+
     @cached_property
     def _grid(self) -> Array:
         rule = self._summary.rule
@@ -58,21 +71,15 @@ class Posterior(Distribution):
             record = record.measured()
             edges = first_edges(record, self.support, self.prior._hints)
             grid = search_grid(record, grid, resolved_nodes(record, edges))
-        found = maxima(record, self.prior, grid, local=local)[1]
+        found = maxima(record, self.prior, grid, local=local).x
         if not found.size:
             raise ValueError("the posterior is flat, so every value is a mode; use the median")
         return found
 
-    def interval(self, level: float = 0.9) -> tuple[float, float]:
-        """The credible interval that leaves out equal probability on each side."""
-        tail = (1 - _checks.credibility(level)) / 2
-        low, high = self.quantile([tail, 1 - tail]).tolist()
-        return low, high
-
     def region(self, level: float = 0.9) -> list[tuple[float, float]]:
         """The smallest set that holds this probability, as a list of intervals."""
         level = _checks.credibility(level)
-        peaks = maxima(self._record, self.prior, self._grid, local=True)[1]
+        peaks = maxima(self._record, self.prior, self._grid, local=True).x
         x = np.unique(np.r_[self._grid, peaks.clip(*self._grid[[0, -1]])])
         heights = np.maximum(self._log_density(x), -1e300)
         around = np.r_[self.support[0], x, self.support[1]]
@@ -138,18 +145,14 @@ class Posterior(Distribution):
         estimate = self._summary.estimate(check_estimator(name, self.support, costed=True))
         return float(matched_error(name, estimate, self._summary.cost(name, estimate), level)[0])
 
-    def nodes(self) -> tuple[Array, Array]:
-        """Points x and weights w such that ``w @ f(x)`` is the mean of a smooth function f."""
-        return self._summary.x.copy(), self._summary.weights()[0]
-
     def curve(self) -> tuple[Array, Array]:
         """Sorted points and the density at them, for a plot that shows every peak."""
         x = np.union1d(self._summary.x, self._summary.rule.edges)
-        return x, self.pdf(x)
+        return x, np.exp(self._log_density(x))
 
     def peaks(self, least: float = 0.01) -> Array:
         """The local maxima whose hills hold at least `least` of the probability, ascending."""
-        tops = maxima(self._record, self.prior, self._grid, local=True)[1]
+        tops = maxima(self._record, self.prior, self._grid, local=True).x
         x, density = self.curve()
         starts = np.searchsorted(x, tops).clip(max=x.size - 1)
         valleys = [

@@ -13,9 +13,9 @@ from .. import _checks
 from .._checks import Array
 from .._numerics import TINY, chunks
 from ..models.model import Model
-from .bounds import beyond_reach, bloch_vectors, each_setting, resolving_nodes
-from .core.distribution import Prior
+from .bounds import beyond_reach, each_setting, resolving_nodes
 from .core.panels import WEIGHTS
+from .core.prior import Prior
 from .core.record import check_model, log_choose
 from .priors import as_prior
 
@@ -66,7 +66,7 @@ class Pairs:
         if not self.quantum:
             p, q = self.model.probabilities(x)
             return np.stack([q - p, 2 * np.sqrt(p * q)], -1)
-        r = bloch_vectors(self.model, x)
+        r = self.model.bloch(x)
         return np.c_[r, np.sqrt(np.maximum(1 - (r * r).sum(1), 0))]
 
     def bound(self, shots: float) -> float:

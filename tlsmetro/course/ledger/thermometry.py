@@ -149,7 +149,7 @@ def _() -> Verdict:
 def _() -> Finding:
     prior = Jeffreys(Thermometer(), support=RANGE)
     table = outcomes(Thermometer(), prior, 10)
-    estimates, (x, weights) = table.estimate("relative_mean")[:, None], prior.nodes(Thermometer())
+    estimates, (x, weights) = table.estimate("relative_mean")[:, None], prior.nodes()
     chances = binom.pmf(table.counts[:, None], 10, Thermometer().probability(x))
     value = K2 * np.sqrt(weights @ (chances * (estimates / x - 1) ** 2).sum(0))
     return np.isclose(value, global_rms(table, "relative_mean")), f"N = 10: {value:.4f}."

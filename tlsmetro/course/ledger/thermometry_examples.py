@@ -158,7 +158,7 @@ def _() -> Finding:
         mean = weights @ p
         return entropy([mean, 1 - mean], base=2) - weights @ entropy([p, 1 - p], base=2)
 
-    x, weights = Jeffreys(Thermometer()).nodes(Thermometer())
+    x, weights = Jeffreys(Thermometer()).nodes()
     smooth = gain(Thermometer().probability(x), weights)
     ends = gain(np.array([0, 0.5]), np.array([0.5, 0.5]))
     found = f"For N = 1 it gains {smooth:.3f} bit; equal weights on T = 0 and infinity, {ends:.3f}."

@@ -10,9 +10,9 @@ from ... import _checks
 from ..._checks import Array
 from ..._numerics import TINY, chunks
 from ...models.model import Model
-from .distribution import Prior
-from .panels import NODES
-from .quadrature import tail_decay
+from .panels import NODES, WEIGHTS
+from .prior import Prior
+from .quadrature import Rule, integrate, tail_decay
 from .record import Record, log_choose
 
 MAX_WORK = 2e7  # shots times the number of times that p sweeps from 0 to 1
@@ -26,7 +26,8 @@ def fine_rule(model: Model, prior: Prior, shots: int) -> Callable[[], tuple[Arra
 
     None if the prior's tails are too heavy for a plain rule. Refuses a table that is too large.
     """
-    rule, record = prior._rule(model), Record.empty(model)
+    one_shot = Record(model, np.eye(2, 1), np.ones(1))  # its rule resolves both p and 1 - p
+    rule, record = integrate(one_shot, prior), Record.empty(model)
     p = record.probabilities(rule.panels.x)[0].reshape(rule.panels.x.shape)
     steps = abs(np.diff(np.arcsin(np.sqrt(p))))
     sweeps = steps.sum() / (np.pi / 2)
@@ -38,7 +39,16 @@ def fine_rule(model: Model, prior: Prior, shots: int) -> Callable[[], tuple[Arra
     if (tail_decay(record, prior, rule.edges) < np.where(np.isinf(prior.support), 2.4, 0.4)).any():
         return None
     pieces = np.ceil((steps / _STEPS).max(1) * 2 * shots**0.5 / _WIDTHS).clip(1)
-    return lambda: prior._subdivided(rule.panels, pieces)
+    return lambda: _subdivided(prior, rule, pieces)
+
+
+def _subdivided(prior: Prior, rule: Rule, pieces: Array) -> tuple[Array, Array]:
+    """Nodes and weights on finer panels, each group keeping the mass of its parent."""
+    x, weights = rule.panels.subdivided(pieces)
+    weights *= np.exp(prior._log_density(prior._open(x)))
+    parent = np.repeat(np.arange(pieces.size), pieces.astype(int) * WEIGHTS.size)
+    masses = np.exp(rule.log_prior) @ WEIGHTS
+    return x, weights * (masses / np.maximum(np.bincount(parent, weights), TINY))[parent]
 
 
 def bayes_mean_square_error(model: Model, x: Array, weights: Array, shots: int) -> float:

@@ -1,6 +1,7 @@
 """Where to look: first panels on a support, panels that resolve p, and the extrema of p."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..._checks import Array
 from ..._numerics import chunks, find_roots
@@ -13,12 +14,16 @@ MAX_EVALUATIONS = 10**9  # nodes times settings, in one round of refinement
 # An end at zero or infinity is approached on a ladder of geometric panels, to a factor of 1e35.
 # Beyond it a density is taken to be a power law.
 _LADDER = np.exp(RUNG * np.arange(1, 21))
-_SIXTEENTHS = np.arange(1, 16) / 16
 
 
-def first_edges(record: Record, support: tuple[float, float], hints: Array) -> Array:
-    """Sorted edges that span the support and include the hints and the model's landmarks."""
-    low, high = support
+def first_edges(
+    record: Record, support: tuple[float, float], hints: ArrayLike = (), pieces: int = 16
+) -> Array:
+    """Sorted edges that span the support and include the hints and the model's landmarks.
+
+    A finite support is also cut into equal `pieces`.
+    """
+    (low, high), hints = support, np.asarray(hints, float)
     check_domain(record.model, support)
     if any(end not in (0, np.inf) and not 1e-100 <= end <= 1e100 for end in map(abs, support)):
         raise ValueError(
@@ -26,7 +31,7 @@ def first_edges(record: Record, support: tuple[float, float], hints: Array) -> A
             f"got ({low:g}, {high:g})"
         )
     if np.isfinite(high - low):
-        inner = low + (high - low) * _SIXTEENTHS
+        inner = low + (high - low) * (np.arange(1, pieces) / pieces)
     else:
         inner = hints if hints.size else natural_scale(record, support)
     edges = np.concatenate((support, inner, hints, record.model.landmarks(low, high)))

@@ -1,16 +1,18 @@
 """Every maximum of prior times likelihood, with ties kept."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._checks import Array
 from ..._numerics import EPS, find_roots
-from .distribution import Prior
 from .mesh import turning_points
+from .prior import Prior
 from .record import Record
 
+TIE = 1e-9  # log-densities closer than this, plus rounding, are equal
+INFINITE = 1e300  # stands for the log-density at a pole, so that poles tie
 PLATEAU = 10  # level grid points in a row that make a flat top, and not just rounding
 
 
@@ -24,14 +26,34 @@ def search_grid(record: Record, *points: Array) -> Array:
     return np.unique(np.clip(np.concatenate((x, turns - step, turns + step)), x[0], x[-1]))
 
 
-def maxima(
-    record: Record, prior: Prior, grid: Array, *, local: bool = False
-) -> tuple[NDArray[np.intp], Array]:
-    """Rows and positions of the maxima, in order. A flat row has none.
+class Peaks(NamedTuple):
+    """Maxima, in order of row and then of position, with their log-densities."""
+
+    rows: NDArray[np.intp]
+    x: Array
+    height: Array
+
+    def select(self, which: np.ndarray) -> "Peaks":
+        return Peaks(self.rows[which], self.x[which], self.height[which])
+
+
+def maxima(record: Record, prior: Prior, grid: Array, *, local: bool = False) -> Peaks:
+    """The global maxima of each row, or the `local` ones. A flat row has none.
 
     The grid's first and last points stand for the ends of the support.
     """
-    grid = prior._open(grid)
+    peaks = _where_the_slope_turns(record, prior, prior._open(grid))
+    if record.model.has_steps or prior._jumps.size or prior._poles.size:
+        peaks = _merged(peaks, _on_jumps(record, prior))
+    if local:
+        return peaks
+    top = np.full(len(record.counts), -INFINITE)
+    np.maximum.at(top, peaks.rows, peaks.height)
+    lowest = top - TIE - EPS * (16 * abs(top) + 4 * record.total)
+    return peaks.select(peaks.height >= lowest[peaks.rows])
+
+
+def _where_the_slope_turns(record: Record, prior: Prior, grid: Array) -> Peaks:
     sign = np.sign(record.score(grid) + prior._score(grid))
     # As if the density rose into the support and fell out of it; level stretches are skipped.
     sloped = sign.any(1, keepdims=True)
@@ -54,23 +76,16 @@ def maxima(
         x, rows = np.insert(x, after, grid[right[flat] - 1]), np.insert(rows, after, rows[flat])
         first, last = np.insert(first, after, False), np.insert(last, after, False)
     height = record.paired(x, rows) + prior._log_density(x)
-    keep = height > -np.inf
+    possible = height > -np.inf
     for side, at_end in enumerate((first, last)):
         x[at_end] = prior.support[side]
         if prior.end_powers[side] < 0:
-            height[at_end & keep] = 1e300  # the density is infinite there
-    if record.model.has_steps or prior._jumps.size or prior._poles.size:
-        rows, x, height = _with_jumps(record, prior, rows[keep], x[keep], height[keep])
-        keep = height > -np.inf
-    if not local:
-        top = np.full(len(record.counts), -1e300)
-        np.maximum.at(top, rows, height)
-        keep &= height >= (top - 1e-9 - EPS * (16 * abs(top) + 4 * record.total))[rows]
-    return rows[keep], x[keep]
+            height[at_end] = INFINITE
+    return Peaks(rows, x, height).select(possible)
 
 
-def _with_jumps(record: Record, prior: Prior, *found: Any) -> tuple[Any, ...]:
-    """The rows, positions and heights `found`, and those of the maxima on a jump or a pole."""
+def _on_jumps(record: Record, prior: Prior) -> Peaks:
+    """The maxima at the top of a jump, or on a pole of the prior."""
     steps = record.model.landmarks(*prior.support) if record.model.has_steps else np.empty(0)
     marks = np.unique(np.r_[steps, prior._jumps, prior._poles])
     reach = np.where(np.isin(marks, prior._jumps), abs(prior._jumps).max(initial=0), abs(marks))
@@ -82,12 +97,15 @@ def _with_jumps(record: Record, prior: Prior, *found: Any) -> tuple[Any, ...]:
     places: Array = np.tile(marks, len(record.counts))
     pole = np.isin(places, prior._poles)
     pole[pole] = record.paired(places[pole], rows[pole]) > -np.inf
-    x[0, pole], height[0, pole], slope[0, pole] = places[pole], 1e300, 0
-    top = np.nonzero((height > height[::-1] + 1e-9) & (slope * [[1], [-1]] >= 0))
-    added: list[Any] = [rows[top[1]], x[top], height[top]]
-    rows, x, height = map(np.append, found, added)
-    # The slope can change sign at a jump too. Of the two points there, the higher stays.
-    order = np.lexsort((x, rows))
-    twin = (np.diff(rows[order]) == 0) & np.isclose(x[order][1:], x[order][:-1], 1e-13, 1e-99)
-    order = np.delete(order, np.flatnonzero(twin) + (np.diff(height[order])[twin] < 0))
-    return rows[order], x[order], height[order]
+    x[0, pole], height[0, pole], slope[0, pole] = places[pole], INFINITE, 0
+    top = np.nonzero((height > height[::-1] + TIE) & (slope * [[1], [-1]] >= 0))
+    return Peaks(rows[top[1]], x[top], height[top])
+
+
+def _merged(first: Peaks, second: Peaks) -> Peaks:
+    """Both lists as one. The slope can turn at a jump too: of the two points, the higher stays."""
+    both = Peaks._make(map(np.append, first, second))
+    rows, x, height = both = both.select(np.lexsort((both.x, both.rows)))
+    twin = (np.diff(rows) == 0) & np.isclose(x[1:], x[:-1], 1e-13, 1e-99)
+    lower = np.flatnonzero(twin) + (np.diff(height)[twin] < 0)
+    return both.select(np.delete(np.arange(x.size), lower))

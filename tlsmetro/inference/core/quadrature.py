@@ -5,7 +5,7 @@ see. A panel is split until that bound shows it cannot matter, or its nodes reso
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -62,11 +62,19 @@ def tail_decay(record: Record, prior: Density, edges: Array) -> Array:
     return decay
 
 
-def integrate(record: Record, prior: Density, edges: Array | None = None) -> Rule:
-    """One rule for every row of the record."""
-    edges = first_edges(record, prior.support, prior._hints) if edges is None else edges
+def integrate(
+    record: Record, prior: Density, *, within: Array | None = None, moments: bool = True
+) -> Rule:
+    """One rule for every row of the record.
+
+    `within` lists the sorted ends of intervals, outside which nothing is integrated. Without
+    `moments`, the rule serves for the total alone.
+    """
+    hints = prior._hints if within is None else np.r_[prior._hints, within]
+    edges = first_edges(record, prior.support, hints)
+    wanted = np.s_[:] if within is None else np.searchsorted(within, edges[1:]) % 2 == 1
     wide = edges[-1] > 1e4 * edges[0] > 0 or not np.isfinite(prior.support).all()
-    pool = _survey(record, prior, edges[:-1], edges[1:])
+    pool = _survey(record, prior, edges[:-1][wanted], edges[1:][wanted])
     while True:
         low, high, x, shape, peak, slack, error = pool
         height = peak - peak.max(1, keepdims=True)
@@ -74,7 +82,8 @@ def integrate(record: Record, prior: Density, edges: Array | None = None) -> Rul
         total = weights.sum(1, keepdims=True)
         with np.errstate(over="ignore", invalid="ignore"):
             share = np.exp(np.minimum(height + slack, 50)) / total
-            share *= _importance(weights / total, low, high, x.ravel(), wide)
+            if moments:
+                share *= _importance(weights / total, low, high, x.ravel(), wide)
             excess = np.fmax.reduce(share * error, initial=0) / TOLERANCE
         share = np.fmax.reduce(share, initial=0)
         rough = excess > 1
@@ -82,36 +91,40 @@ def integrate(record: Record, prior: Density, edges: Array | None = None) -> Rul
             break
         # Halving a nearly resolved panel gains four digits. On a small job, rounds cost most.
         small = len(peak) * record.shots.size * rough.sum() < 40
-        pieces = np.minimum(2 + np.log10(excess[rough]) // 3, 6) * (3 if small else 1)
+        cuts = np.minimum(2 + np.log10(excess[rough]) // 3, 6) * (3 if small else 1)
         keep = ~rough & (share > NEGLIGIBLE**2)  # the total may yet shrink
-        check_size(int(keep.sum() + pieces.sum()), record)
+        check_size(int(keep.sum() + cuts.sum()), record)
         look_ahead(record, low[rough], high[rough])
-        parts = _survey(record, prior, *Panels(low[rough], high[rough]).split(pieces))
-        pool = _join([_select(pool, keep), parts])
+        parts = _survey(record, prior, *Panels(low[rough], high[rough]).split(cuts))
+        pool = _join([pool.select(keep), parts])
     kept = np.flatnonzero(share > NEGLIGIBLE)
     kept = kept[low[kept].argsort()]
     panels = Panels(low[kept], high[kept])
     return Rule(panels, prior._log_weights(panels), edges)
 
 
-# A survey holds low, high and x for each panel, then shape, peak, slack and error for each row too.
-Survey = tuple[Array, ...]
+class Survey(NamedTuple):
+    """The integrand on some panels, as exp(peak) * shape, with what the nodes may have missed."""
 
+    low: Array
+    high: Array
+    x: Array
+    # The rest have a first axis for the rows of the record.
+    shape: Array
+    peak: Array
+    slack: Array  # the true maximum is below exp(peak + slack)
+    error: Array  # relative to that bound
 
-def _select(survey: Survey, which: np.ndarray) -> Survey:
-    return (*(v[which] for v in survey[:3]), *(v[:, which] for v in survey[3:]))
+    def select(self, which: np.ndarray) -> "Survey":
+        return Survey(*(v[which] for v in self[:3]), *(v[:, which] for v in self[3:]))
 
 
 def _join(surveys: list[Survey]) -> Survey:
     fields = enumerate(zip(*surveys, strict=True))
-    return tuple(np.concatenate(parts, axis=int(i >= 3)) for i, parts in fields)
+    return Survey(*(np.concatenate(parts, axis=int(i >= 3)) for i, parts in fields))
 
 
 def _survey(record: Record, prior: Density, low: Array, high: Array) -> Survey:
-    """The integrand on new panels, as exp(peak) * shape, with what the nodes may have missed.
-
-    Its true maximum is below exp(peak + slack), and `error` is relative to that.
-    """
     parts = list(chunks(low.size, ORDER * record.counts.size))
     if len(parts) > 1:
         return _join([_survey(record, prior, low[part], high[part]) for part in parts])
@@ -138,9 +151,10 @@ def _survey(record: Record, prior: Density, low: Array, high: Array) -> Survey:
     spread = peak - values.min(-1)
     slack = np.where(widths < 200, np.minimum(slack, 0.2 * spread), slack)
 
+    # No split can mend the rounding of x, or that of a large logarithm.
     noise = 30 * panels.rounding() + 8 * EPS * (np.minimum(abs(peak), 1e12) + 4 * record.total**0.5)
     error = np.maximum(roughness(shape) - noise, 0) * np.exp(-np.minimum(slack, 5))
-    return low, high, panels.x, shape, peak, slack, error * (panels.rounding() < 1e-3)
+    return Survey(low, high, panels.x, shape, peak, slack, error * (panels.rounding() < 1e-3))
 
 
 def _importance(weights: Array, low: Array, high: Array, x: Array, wide: bool) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from statistics import NormalDist
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ... import _checks
 from ..._checks import Array
 from ..._numerics import find_roots
 from .panels import WEIGHTS, antiderivative, polynomial
-from .quadrature import MARGINAL, Density, Rule, tail_decay
+from .quadrature import MARGINAL, Density, Rule, integrate, tail_decay
 from .record import Record
 
 COSTS = ("mean", "median", "relative_mean", "relative_median", "log_mean")
@@ -49,7 +50,7 @@ class Summary:
 
     def __init__(self, record: Record, prior: Density, rule: Rule) -> None:
         self.record, self.prior, self.rule, self.panels = record, prior, rule, rule.panels
-        self.x = rule.panels.x.ravel()
+        self.x, self.span = rule.panels.x.ravel(), (rule.panels.low[0], rule.panels.high[-1])
         self.decay = tail_decay(record, prior, rule.edges)
         self._infinite = np.isinf(prior.support)
 
@@ -63,8 +64,8 @@ class Summary:
         self._weights = np.tile(WEIGHTS, len(rule.log_prior))
         # A tail goes on from each end node, unless the panels stop short of that end.
         self._rim = np.zeros(self.decay.shape)
-        for end, reached in ((0, rule.panels.low[0]), (-1, rule.panels.high[-1])):
-            if reached == rule.edges[end]:
+        for end in (0, -1):
+            if self.span[end] == rule.edges[end]:
                 self._rim[:, end] = density[:, end] * abs(
                     self.x[end] / self.panels.stretch[end, end]
                 )
@@ -72,6 +73,11 @@ class Summary:
         self._beyond = self._rim / np.maximum(self.decay, MARGINAL)
         self._total = density @ self._weights + self._beyond.sum(1)
         self.log_total = top + np.log(self._total)
+
+    @classmethod
+    def of(cls, record: Record, prior: Density, **options: Any) -> Self:
+        """The posteriors on a rule of their own, with the `options` of :func:`integrate`."""
+        return cls(record, prior, integrate(record, prior, **options))
 
     def require_proper(self) -> None:
         if not self.proper:

@@ -81,7 +81,7 @@ class Adaptive:
 
     def ask(self, shots: int = 1) -> int:
         """The index of the candidate at which to take the next `shots` shots."""
-        return int(self._nodes.confusion(_at_least_one("shots", shots)).argmin())
+        return int(self._nodes.confusion(_checks.count("shots", shots, least=1)).argmin())
 
     def setting(self, index: int) -> dict[str, float]:
         """The controls of a candidate, by name."""
@@ -133,8 +133,8 @@ class Adaptive:
         truths, rng = _checks.real("x", x), np.random.default_rng(rng)
         if truths.ndim > 1:
             raise ValueError(f"x must be a number or a list of them, got shape {truths.shape}")
-        steps = int(_checks.single("steps", _checks.whole("steps", steps)))
-        shots = _at_least_one("shots", shots)
+        steps = _checks.count("steps", steps)
+        shots = _checks.count("shots", shots, least=1)
         ticks: Iterable[int] = range(truths.size * steps)
         if truths.size * steps * (self._size + 1000) * min(shots, 10) > LONG:
             from tqdm.auto import tqdm
@@ -158,10 +158,6 @@ class Adaptive:
 
     def __repr__(self) -> str:
         return f"<Adaptive: {self._size} candidates, {self._tally[1].sum():.0f} shots so far>"
-
-
-def _at_least_one(name: str, value: int) -> int:
-    return int(_checks.single(name, _checks.positive(name, _checks.whole(name, value))))
 
 
 def _best_fit(counts: Array, shots: Array) -> float:

@@ -12,12 +12,15 @@ from ..._checks import Array
 from ...models.model import Model
 from ..bounds import plain
 from ..core.record import check_model
+from .evolution import descend
 from .objective import Objective, weighted
 
 Bounds = Mapping[str, tuple[float, float]] | None
 
 PAPER_BOUNDS = {"b0": (0, 10), "omega": (-30, 30), "theta": (1e-4, np.pi - 1e-4)}
 MAX_GRID = 3 * 10**7
+TIE = 1e-9  # the relative difference below which two costs on the grid are the same
+ROUGH = 1e-7  # the tolerance of averages during a search; the result is then computed in full
 STARTS = 32  # local minima of the grid that the continuous search refines
 
 
@@ -121,7 +124,9 @@ class _Search:
         self.model, self.alpha = check_model(model), _checks.fraction("alpha", alpha)
         if self.alpha.ndim > 1:
             raise ValueError(f"alpha must be a number or a sequence, got shape {self.alpha.shape}")
-        self.objective = Objective(x, scaling, bool(self.alpha.any()))
+        self.objective = Objective(x, scaling, bool(self.alpha.any()), ROUGH)
+        self.exact = Objective(x, scaling, bool(self.alpha.any()))
+        self.precision = ROUGH if self.objective.prior else 1e-11
         if bounds is None and model.controls.keys() >= PAPER_BOUNDS.keys():
             bounds = PAPER_BOUNDS
         if not isinstance(bounds, Mapping) or not bounds:
@@ -131,73 +136,50 @@ class _Search:
         if model.replace(**{name: ends[0] for name, ends in self.ranges.items()}).shape:
             raise ValueError(f"the controls outside bounds must be single numbers, got {model}")
         points = (40 if self.objective.prior else 100) if points is None else points
-        self.points = n = int(_checks.single("points", _checks.whole("points", points)))
-        if n < 2 or n ** len(bounds) > MAX_GRID:
-            raise ValueError(
-                f"points must be 2 or more and make at most {MAX_GRID} settings, got {n}"
-            )
+        self.points = n = _checks.count("points", points, least=2)
+        if n ** len(bounds) > MAX_GRID:
+            raise ValueError(f"points must make at most {MAX_GRID:,} settings, got {n}")
         self.shape = (n,) * len(bounds)
-        terms = self.objective(self._at(np.indices(self.shape, sparse=True)), rough=True)
+        terms = self.objective(self._at(np.indices(self.shape, sparse=True)))
         self.gap, self.variance = (np.broadcast_to(term, self.shape).ravel() for term in terms)
-        self.candidates = np.flatnonzero(np.isfinite(self.variance))
-        if not self.candidates.size:
+        if np.isinf(self.variance).all():
             raise ValueError(
                 "every setting on the grid has F = 0 at x, or somewhere in the interval, and so "
                 "an infinite cost; change the bounds or the points, or average F with a prior such "
                 "as tm.Uniform"
             )
+        # A smaller weight never chooses a larger variance, which rules out most of the grid.
+        cost = weighted(self.alpha.max(initial=0), self.gap, self.variance)
+        worst = self.variance[cost <= cost.min() * (1 + TIE)].max()
+        self.candidates = np.flatnonzero(self.variance <= worst * (1 + 1e-6))
 
     def each(self, find: Callable[[float], Drive]) -> Any:
-        drives = {alpha: find(alpha) for alpha in np.unique(self.alpha)[::-1]}
-        return (
-            [drives[alpha] for alpha in self.alpha] if self.alpha.ndim else drives[self.alpha[()]]
-        )
+        return [*map(find, self.alpha)] if self.alpha.ndim else find(float(self.alpha))
 
     def on_grid(self, alpha: float) -> Drive:
-        """The best grid point. Call it with ever smaller weights."""
-        variance = self.variance[self.candidates]
-        cost = weighted(alpha, self.gap[self.candidates], variance)
-        tied = np.flatnonzero(cost <= cost.min() * (1 + 1e-9))
+        """The best grid point."""
+        cost = weighted(alpha, self.gap[self.candidates], self.variance[self.candidates])
+        tied = np.flatnonzero(cost <= cost.min() * (1 + TIE))
         tied = tied[np.argsort(cost[tied], kind="stable")][:STARTS]
-        best = np.transpose(np.unravel_index(self.candidates[tied], self.shape))
-        # A smaller weight never chooses a larger variance.
-        self.candidates = self.candidates[variance <= variance[tied].max() * (1 + 1e-6)]
-        return self._drive(best, alpha)
+        return self._drive(np.transpose(np.unravel_index(self.candidates[tied], self.shape)), alpha)
 
     def refined(self, alpha: float) -> Drive:
-        """Differential evolution from each of the grid's best local minima, all in step."""
+        """The best point in the valleys of the grid's best local minima."""
         from scipy.ndimage import minimum_filter
 
         grid = weighted(alpha, self.gap, self.variance).reshape(self.shape)
         minima = np.argwhere((grid == minimum_filter(grid, 3, mode="nearest")) & (grid < np.inf))
         starts = minima[np.argsort(grid[tuple(minima.T)], kind="stable")[:STARTS]]
-        rng, size, rows = np.random.default_rng(0), 6 + 4 * grid.ndim, np.arange(len(starts))
-        crowd = np.repeat(starts[:, None], size, axis=1).astype(float)
-        cost = np.repeat(grid[tuple(starts.T)][:, None], size, axis=1)
-        cost[:, 1:] = np.inf  # one of each crowd holds the grid's point until it is beaten
-        trial = crowd + rng.uniform(-1, 1, crowd.shape)
-        for _ in range(400):
-            trial = trial.clip(0, self.points - 1)
-            tried = weighted(
-                alpha, *self.objective(self._at(np.moveaxis(trial, -1, 0)), rough=True)
-            )
-            better = tried <= cost[rows]
-            crowd[rows] = np.where(better[..., None], trial, crowd[rows])
-            cost[rows] = np.where(better, tried, cost[rows])
-            rows = np.flatnonzero(cost.max(axis=1) > cost.min(axis=1) * (1 + 1e-11))
-            if not rows.size:
-                break
-            leader = crowd[rows, cost[rows].argmin(axis=1)][:, None]
-            own, stride = crowd[rows], rng.uniform(0.5, 1, (rows.size, size, 1))
-            trial = own + stride * (
-                leader - own + own[:, rng.permutation(size)] - own[:, rng.permutation(size)]
-            )
-        found, least = crowd[np.arange(len(starts)), cost.argmin(axis=1)], cost.min(axis=1)
+        found, costs = descend(
+            lambda at: weighted(alpha, *self.objective(self._at(at))),
+            starts,
+            self.points - 1,
+            self.precision,
+        )
         best: list[Array] = []
-        for i in np.argsort(least, kind="stable"):
-            if least[i] <= least.min() * (1 + 1e-7) and all(
-                abs(found[i] - b).max() > 0.5 for b in best
-            ):
+        for i in np.argsort(costs, kind="stable"):
+            distinct = all(abs(found[i] - other).max() > 0.5 for other in best)
+            if distinct and costs[i] <= costs.min() * (1 + 1e-6):
                 best.append(found[i])
         return min(self._drive(best, alpha), self.on_grid(alpha), key=lambda drive: drive.cost)
 
@@ -211,5 +193,7 @@ class _Search:
     def _drive(self, positions: Any, alpha: float) -> Drive:
         best, *others = [{n: float(v) for n, v in self._controls(at).items()} for at in positions]
         model = self.model.replace(**best)
-        cost = weighted(alpha, *self.objective(model))
-        return Drive(best, float(cost), *self.objective.information(model), others, model)
+        cost = weighted(alpha, *self.exact(model))
+        cfi = float(self.exact.mean(Model.cfi, model))
+        qfi: Any = float(self.exact.mean(Model.qfi, model)) if model.has_state else None
+        return Drive(best, float(cost), cfi, qfi, others, model)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._checks import Array
-from .core.distribution import Prior
-from .core.panels import WEIGHTS, Panels
+from ..._checks import Array
+from ..core.panels import WEIGHTS, Panels
+from ..core.prior import Prior
 
 _STENCIL = np.arange(-2.0, 3.0)
 _STENCIL_SERIES = np.linalg.inv(np.vander(_STENCIL, increasing=True))[1:].T * np.arange(1, 5)

@@ -1,0 +1,78 @@
+"""Averages over a prior, against closed forms and SciPy's quadrature."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.integrate import quad
+
+import tlsmetro as tm
+
+pytestmark = pytest.mark.filterwarnings("error")
+X, C = sp.symbols("x c", real=True)
+COIN = tm.Model.from_probability(X, X)
+
+
+@pytest.mark.parametrize(("a", "b"), [(3, 1.2), (1.2, 3), (3, 1.05), (1.5, 1.5)])
+def test_a_pole_that_the_prior_tames_at_either_end(a, b):
+    exact = (a + b - 1) * (a + b - 2) / ((a - 1) * (b - 1))
+    assert tm.bayesian_information(COIN, stats.beta(a, b)).cfi == pytest.approx(exact, rel=1e-5)
+
+
+@pytest.mark.parametrize("prior", [tm.Uniform(0.5, 1), tm.Uniform(0, 0.5), stats.beta(3, 1)])
+def test_a_divergence_at_either_end_is_infinite(prior):
+    assert tm.bayesian_information(COIN, prior).cfi == np.inf
+
+
+@pytest.mark.parametrize("place", [0, 0.3, 2])
+def test_a_pole_diverges_or_not_by_its_power(place):
+    def mean(power):
+        return tm.Uniform(-1, 2).average(lambda x: abs(x - place) ** -power)
+
+    assert mean(1.0) == mean(2.0) == mean(np.inf) == np.inf
+    assert mean(0.5) == pytest.approx(2 / 3 * ((1 + place) ** 0.5 + (2 - place) ** 0.5), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        tm.LogUniform(0.01, 30),
+        tm.Gaussian(4, 0.5, support=(0, np.inf)),
+        tm.Jeffreys(tm.Rabi(omega=3), (1, 12)),
+        stats.triang(0.3, 1, 5),
+        stats.gamma(0.4),
+        stats.halfcauchy(),
+    ],
+    ids=lambda prior: repr(tm.as_prior(prior))[:20],
+)
+def test_settings_averaged_together_agree_with_each_alone(prior):
+    prior, rng = tm.as_prior(prior), np.random.default_rng(0)
+    drives = tm.Rabi(rng.uniform(-5, 20, 6), rng.uniform(0.1, 5, 6), t=rng.uniform(0.2, 3, 6))
+    qubits = tm.Thermometer(gap=np.geomspace(1e-2, 1e2, 6), gamma_tau=0.3)
+    for model in (drives, qubits):
+        controls = {name: np.broadcast_to(v, 6) for name, v in model.controls.items()}
+        alone = [model.replace(**{n: v[i] for n, v in controls.items()}) for i in range(6)]
+        expected = [prior.average(one.cfi, one) for one in alone]
+        assert_allclose(tm.bayesian_information(model, prior).cfi, expected, rtol=1e-7)
+
+
+def test_each_setting_finds_its_own_narrow_line():
+    width = 1e-6
+    line = 0.1 + 0.8 * sp.exp(-(((X - C) / width) ** 2))
+    model = tm.Model.from_probability(line, X, {C: np.linspace(2, 4, 500)})
+    one = model.replace(c=0)
+    exact = 2 * quad(one.cfi, 0, 8 * width)[0] / 3.5
+    assert_allclose(tm.bayesian_information(model, tm.Uniform(1.5, 5)).cfi, exact, rtol=1e-7)
+
+
+def test_settings_diverge_one_by_one():
+    model = tm.Model.from_probability(C * X, X, {C: [0.25, 0.5, 0.75, 1]})
+    c = np.array([0.25, 0.5, 0.75])
+    exact = 2 * c * np.log((2 - c) / (1 - c))
+    assert_allclose(tm.bayesian_information(model, tm.Uniform(0.5, 1)).cfi, [*exact, np.inf])
+
+
+def test_endless_fringes_are_refused():
+    with pytest.raises(ValueError, match="too many fringes"):
+        tm.optimal_drive(tm.Rabi(t=1e4), tm.Uniform(-30, 30))

@@ -1,0 +1,170 @@
+"""Averages over a prior: of one function, or of one for each of a model's many settings."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ... import _checks
+from ..._checks import Array
+from ..._numerics import chunks
+from ...models.model import Model
+from .mesh import TooManyFringes, first_edges
+from .panels import ORDER, WEIGHTS, Panels, roughness
+from .quadrature import TOLERANCE
+from .record import Record, pick
+from .summary import Summary
+
+if TYPE_CHECKING:
+    from .prior import Prior
+
+Function = Callable[[Array], ArrayLike]
+OfModel = Callable[[Model, Array], Array]
+
+MAX_ALONE = 10_000  # settings that each need a rule of their own
+CROWD = 200  # a setting that wants more new panels than this gets a rule of its own
+HUGE = 1e300  # stands for an infinite value of the function
+INWARDS = np.array([1, -1])  # from each end of a support
+
+
+class _Weighted:
+    """A prior times a function, as the quadrature sees a density."""
+
+    def __init__(self, prior: "Prior", function: Function) -> None:
+        self.support, self._hints = prior.support, prior._hints
+        self._prior, self._function = prior, function
+
+    @np.errstate(all="ignore")
+    def _log_function(self, x: Array) -> Array:
+        values = np.broadcast_to(self._function(self._prior._open(x.ravel())), x.size)
+        values = _checks.non_negative("the function's value", values, infinite=True)
+        return np.log(np.minimum(values, HUGE)).reshape(x.shape)
+
+    def _log_density(self, x: Array) -> Array:
+        return self._prior._log_density(x) + self._log_function(x)
+
+    def _log_weights(self, panels: Panels) -> Array:
+        return np.maximum(self._prior._log_weights(panels) + self._log_function(panels.x), -1e200)
+
+
+def guided_nodes(prior: "Prior", guide: Function, model: Model) -> tuple[Array, Array]:
+    """Nodes that resolve the prior times a positive function, with the weights of the prior."""
+    summary = Summary.of(Record.empty(model), _Weighted(prior, guide))
+    x = prior._open(summary.x)
+    return x, summary.weights()[0] * np.exp(summary.log_total[0]) / guide(x)
+
+
+def average(prior: "Prior", function: Function, model: Model | None = None) -> float:
+    """The mean of a function that is nowhere negative; inf if it diverges."""
+    return average_with_poles(prior, function, *_poles_at_ends(prior, function), model)
+
+
+@np.errstate(all="ignore")
+def _poles_at_ends(prior: "Prior", function: Function) -> tuple[Array, Array]:
+    """For each end, a margin within which the function is a negative power, and that power."""
+    ends, found = np.array(prior.support), np.zeros((2, 2))
+    sparse = np.isfinite(ends) & (ends != 0)  # zero is approached as infinity is, on a ladder
+    if sparse.any():
+        margin = np.minimum(1e6 * np.spacing(abs(ends[sparse])), 1e-4 * np.ptp(ends))
+        x = prior._open(ends[sparse] + INWARDS[sparse] * margin * [[1e-4], [1e-2], [1]])
+        heights, distance = _Weighted(prior, function)._log_function(x), abs(x - ends[sparse])
+        inner, outer = np.diff(heights, axis=0) / np.diff(np.log(distance), axis=0)
+        pole = (outer < -0.01) & (abs(inner - outer) < 0.01)
+        found[:, sparse] = np.where(pole, [distance[-1], outer], 0)
+    return found[0], found[1]
+
+
+def average_with_poles(
+    prior: "Prior", function: Function, margins: Array, powers: Array, model: Model | None = None
+) -> float:
+    """The mean of a function that goes as a power of the distance, within a margin of each end.
+
+    Floating-point numbers are too sparse to follow a pole there. So the function is held
+    constant across the margin, and the power law gives what that leaves out.
+    """
+    inner, poles = prior.support + INWARDS * margins, margins > 0
+    own, joint = prior.end_powers[poles] + 1, (prior.end_powers + powers)[poles] + 1
+    if (joint < 1e-4).any():
+        return np.inf
+    held = _Weighted(prior, lambda x: function(x.clip(*inner)))
+    summary = Summary.of(Record.empty(model), held, moments=False)
+    if not summary.proper or _diverges_inside(prior, summary):
+        return np.inf
+    total = np.exp(summary.log_total[0])
+    if poles.any():
+        total += np.exp(held._log_density(inner[poles])) * margins[poles] @ (1 / joint - 1 / own)
+    return float(total) if total < HUGE**0.9 else np.inf
+
+
+def _too_narrow(panels: Panels) -> np.ndarray:
+    return (panels.rounding() > 1e-4) | (panels.width < 1e-140)
+
+
+def _diverges_inside(prior: "Prior", summary: Summary) -> bool:
+    """Whether the integral piles up on panels too narrow to split, where the prior does not."""
+    panels = summary.panels
+    narrowest = _too_narrow(panels)
+    share = summary.weights().reshape(-1, ORDER)[narrowest].sum()
+    return share > 0.01 and np.exp(prior._log_weights(panels)[narrowest]).max() < 1e-9
+
+
+def average_by_setting(
+    prior: "Prior", function: OfModel, model: Model, tolerance: float = TOLERANCE
+) -> Array:
+    """The :func:`average` of ``function(model, x)``, at each of the model's settings."""
+    prior._require_proper()
+    means = np.full(model.shape, np.nan)
+    if means.size > 3:
+        edges = first_edges(Record.empty(None), prior.support, prior._hints, pieces=4)
+        edges = np.unique(edges.clip(*prior._summary.span))
+        for part in chunks(means.size, 2 * edges.size * ORDER):
+            means.flat[part] = found = _in_step(
+                prior, function, pick(model, part), edges, tolerance
+            )
+            if np.isnan(found).mean() * means.size > MAX_ALONE:
+                raise TooManyFringes
+    for index in np.flatnonzero(np.isnan(means)):
+        one = pick(model, index)
+        means.flat[index] = average(prior, partial(function, one), one)
+    return means
+
+
+@np.errstate(all="ignore")
+def _in_step(
+    prior: "Prior", function: OfModel, model: Model, edges: Array, tolerance: float
+) -> Array:
+    """Refine the panels of a row of settings together. NaN marks those that need more care."""
+    (size,) = model.shape
+    setting, low, high = _first_panels(model, edges)
+    # The edges stop where the prior has died away, and the function had better not revive it.
+    rims = [end for end in edges[[0, -1]] if end not in prior.support]
+    totals, beyond = np.zeros(size), np.zeros(size)
+    while setting.size:
+        panels = Panels(low, high)
+        values = function(pick(model, setting[:, None]), prior._open(panels.x))
+        values = values * np.exp(prior._log_weights(panels))
+        masses = values @ WEIGHTS
+        estimates = totals + np.bincount(setting, masses, size)
+        noise = 30 * panels.rounding() * masses
+        rough = roughness(values) > tolerance * estimates[setting] + noise
+        totals += np.bincount(setting, masses * ~rough, size)
+        for side, rim in zip((0, -1), (low, high), strict=True):
+            beyond += np.bincount(setting, values[:, side] * np.isin(rim, rims), size)
+        totals[setting[_too_narrow(panels) & (masses > tolerance * estimates[setting])]] = np.nan
+        totals[np.bincount(setting, 4 * rough, size) > CROWD] = np.nan
+        pieces = 4 * (rough & np.isfinite(totals[setting]))
+        setting, (low, high) = setting.repeat(pieces), panels.split(pieces)
+    return np.where(beyond <= tolerance * totals, totals, np.nan)
+
+
+def _first_panels(model: Model, edges: Array) -> tuple[np.ndarray, Array, Array]:
+    """The setting and the ends of each panel: the `edges`, and the setting's own landmarks."""
+    marked, marks = model.landmarks_by_setting(edges[0], edges[-1])
+    setting = np.r_[np.arange(*model.shape).repeat(edges.size), marked]
+    x = np.r_[np.tile(edges, model.shape), marks]
+    order = np.lexsort((x, setting))
+    setting, x = setting[order], x[order]
+    panel = x[:-1] < x[1:]  # false for a repeat, and where the next setting begins
+    return setting[:-1][panel], x[:-1][panel], x[1:][panel]
