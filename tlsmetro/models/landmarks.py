@@ -84,18 +84,6 @@ class Landmarks:
         inside = (x > low) & (x < high)
         return index[inside], x[inside]
 
-    @np.errstate(all="ignore")
-    def flanks(self, span: float, controls: Sequence[Any]) -> list[Array]:
-        """The flanks of the features whose centres have a closed form, a row for each setting."""
-        rows = []
-        for f in self.exponents:
-            for x in self.solved(*controls):
-                x, *settings = (np.ravel(v) for v in np.broadcast_arrays(x * 1.0, *controls))
-                index, marks = _flanks(f, np.arange(x.size), x, np.array(settings), span)
-                rows.append(np.full((x.size, _FLANKS.size), np.nan))
-                rows[-1][index[:: _FLANKS.size]] = marks.reshape(-1, _FLANKS.size)
-        return rows
-
 
 def _joined(found: Sequence[tuple[Any, Any]]) -> Places:
     """Several pairs of flat arrays as one pair."""
