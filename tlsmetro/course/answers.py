@@ -1,4 +1,8 @@
-"""Compare an answer with the expected one, and name the slip when they differ."""
+"""Compare an answer with the expected one, and name the slip when they differ.
+
+Numbers, Formulas and Roots each `read` an answer, say whether it is the `same` as another value
+times a factor, and give a last `remark` on one that matches nothing.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,10 +12,17 @@ import sympy as sp
 
 import tlsmetro as tm
 
+from ..symbolic.inputs import expression, is_matrix, matrix
+
 Mistakes = Sequence[tuple[Any, str]]
 COLLECTIONS = (list, tuple, set, frozenset, sp.FiniteSet, sp.Tuple, range)
 ANGULAR = " Frequencies here are angular."
-FACTORS = [(2, "2", ""), (4, "4", ""), (2 * sp.pi, "2π", ANGULAR), (4 * sp.pi**2, "(2π)²", ANGULAR)]
+FACTORS = {2: "2.", 4: "4.", 2 * sp.pi: f"2π.{ANGULAR}", 4 * sp.pi**2: f"(2π)².{ANGULAR}"}
+SLIPS = {
+    -1: "The sign is wrong.",
+    **{f: f"Your answer is too large by a factor of {name}" for f, name in FACTORS.items()},
+    **{sp.S.One / f: f"Your answer is too small by a factor of {n}" for f, n in FACTORS.items()},
+}
 
 
 class NotRight(AssertionError):
@@ -33,7 +44,7 @@ def is_blank(answer: Any) -> bool:
 class Numbers:
     """An expected number or array, and the tolerance within which an answer matches it."""
 
-    def __init__(self, expected: Any, rtol: float = 5e-3, atol: float | None = None) -> None:
+    def __init__(self, expected: Any, rtol: float, atol: float | None) -> None:
         self.expected = np.asarray(expected, dtype=complex).squeeze()
         scale = np.abs(self.expected[np.isfinite(self.expected)]).max(initial=0) or 1
         self.rtol, self.atol = rtol, 1e-12 * scale if atol is None else atol
@@ -76,7 +87,7 @@ class Numbers:
 class Formulas:
     """An expected SymPy expression or matrix, which any equivalent form matches."""
 
-    def __init__(self, expected: Any, domain: Any = None, where: Any = None) -> None:
+    def __init__(self, expected: Any, domain: Any, where: Any) -> None:
         self.domain, self.where = domain or {}, where or {}
         self.expected = expected.subs(self.where)
         known = [*expected.free_symbols, *self.expected.free_symbols, *self.where, *self.domain]
@@ -88,17 +99,11 @@ class Formulas:
         wanted = f"a {shape[0]} × {shape[1]} SymPy matrix" if shape else "a SymPy expression"
         answer = answer.rhs if isinstance(answer, sp.Eq) else answer
         try:
-            if np.asarray(answer).dtype.kind in "US":  # SymPy would evaluate text
-                raise TypeError
-            if isinstance(answer, list | tuple | np.ndarray | sp.MatrixBase):
-                formula = sp.Matrix(answer)
-                formula = formula if shape or len(formula) != 1 else formula[0]
+            if shape or is_matrix(answer):  # A list of one formula will do for that formula.
+                formula = matrix("answer", answer, shape or (1, 1))
+                formula = formula if shape else formula[0]
             else:
-                formula = sp.sympify(answer, strict=True)
-            if not isinstance(formula, sp.Expr | sp.MatrixBase):
-                raise TypeError
-            if getattr(formula, "shape", None) != shape:
-                raise TypeError
+                formula = expression("answer", answer)
         except (TypeError, ValueError):
             raise NotRight(f"The answer should be {wanted}, not `{answer!s:.60}`.") from None
         # The learner's own symbols may carry other assumptions, and 1/3 arrives as a float.
@@ -136,10 +141,46 @@ class Formulas:
         return "That is not equivalent to the result. Try it in a simple special case."
 
 
-def standard(expected: Any, options: dict[str, Any]) -> Numbers | Formulas:
+class Roots:
+    """Expected numbers or expressions, which an answer must hold all of and no more."""
+
+    def __init__(self, expected: Any, options: dict[str, Any]) -> None:
+        self.expected, self.options = as_list(expected), options
+
+    def read(self, answer: Any) -> list:
+        return as_list(answer)
+
+    def same(self, answer: list, other: Any, factor: Any = 1) -> bool:
+        return self.tally(answer, other, factor) == (0, 0)
+
+    def tally(self, answer: list, roots: Any, factor: Any = 1) -> tuple[int, int]:
+        """How many of the roots are missing, and how many of the values are not roots."""
+        judges = [judge_of(root, self.options) for root in as_list(roots)]
+        hits = np.zeros((len(answer), len(judges)), dtype=bool)
+        for i, value in enumerate(answer):
+            hits[i] = [judge.same(judge.read(value), judge.expected, factor) for judge in judges]
+        return int((~hits.any(axis=0)).sum()), int((~hits.any(axis=1)).sum())
+
+    def remark(self, answer: list) -> str:
+        missing, stray = self.tally(answer, self.expected)
+        if answer and not stray:
+            found = f"you have found {len(self.expected) - missing} of {len(self.expected)}"
+            return f"What you have is right, but {found}. Look for another solution."
+        return f"Values that do not belong: {stray}. Solutions still missing: {missing}."
+
+
+def as_list(answer: Any) -> list:
+    if isinstance(answer, np.ndarray):
+        return list(np.atleast_1d(answer))
+    return list(answer) if isinstance(answer, COLLECTIONS) else [answer]
+
+
+def judge_of(expected: Any, options: dict[str, Any]) -> Any:
     """The comparison that suits `expected`, with the options that apply to it."""
     if unknown := set(options) - {"rtol", "atol", "domain", "where"}:
         raise TypeError(f"options must be rtol, atol, domain or where, got {sorted(unknown)}")
+    if isinstance(expected, Roots):
+        return expected
     if isinstance(expected, sp.Basic | sp.MatrixBase) and (
         expected.free_symbols or "domain" in options or "where" in options
     ):
@@ -159,53 +200,12 @@ def compare(answer: Any, expected: Any, mistakes: Mistakes = (), **options: Any)
             except NotRight as fault:
                 raise NotRight(f"Part {i + 1} of {len(parts)}: {fault}") from None
         return
-    judge = standard(expected, options)
-    answer, expected = judge.read(answer), judge.expected
-    if judge.same(answer, expected):
+    judge = judge_of(expected, options)
+    answer = judge.read(answer)
+    if judge.same(answer, judge.expected):
         return
     slips = [(slip, 1, message) for slip, message in mistakes]
-    slips.append((expected, -1, "The sign is wrong."))
-    for factor, name, why in FACTORS:
-        for size, scale in [("large", factor), ("small", sp.S.One / factor)]:
-            slips.append(
-                (expected, scale, f"Your answer is too {size} by a factor of {name}.{why}")
-            )
+    slips += [(judge.expected, factor, message) for factor, message in SLIPS.items()]
     with np.errstate(all="ignore"):
         named = (message for slip, factor, message in slips if judge.same(answer, slip, factor))
         raise NotRight(next(named, None) or judge.remark(answer))
-
-
-def as_list(answer: Any) -> list:
-    if isinstance(answer, np.ndarray):
-        return list(np.atleast_1d(answer))
-    return list(answer) if isinstance(answer, COLLECTIONS) else [answer]
-
-
-def compare_roots(answer: Any, expected: Any, mistakes: Mistakes = (), **options: Any) -> None:
-    """Raise NotRight unless the answer holds every expected root and nothing else."""
-
-    def matches(value: Any, root: Any) -> bool:
-        judge = standard(root, options)
-        return judge.same(judge.read(value), judge.expected)
-
-    def tally(roots: Any) -> tuple[int, int]:
-        """How many of the roots are missing, and how many of the values are not roots."""
-        roots = as_list(roots)
-        hits = np.array([[matches(v, r) for r in roots] for v in values], dtype=bool)
-        hits = hits.reshape(len(values), len(roots))
-        return int((~hits.any(axis=0)).sum()), int((~hits.any(axis=1)).sum())
-
-    values, roots = as_list(answer), as_list(expected)
-    missing, stray = tally(roots)
-    if not missing and not stray:
-        return
-    for slip, message in mistakes:
-        if tally(slip) == (0, 0):
-            raise NotRight(message)
-    if values and not stray:
-        found = f"you have found {len(roots) - missing} of {len(roots)}"
-        raise NotRight(f"What you have is right, but {found}. Look for another solution.")
-    for factor, fault in [(-1, "sign"), (2, "factor of 2"), (2 * sp.pi, "factor of 2π")]:
-        if any(tally([root * f for root in roots]) == (0, 0) for f in {factor, sp.S.One / factor}):
-            raise NotRight(f"Every value is out by a {fault}.")
-    raise NotRight(f"Values that do not belong: {stray}. Solutions still missing: {missing}.")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from IPython.display import display
 
-from .answers import Mistakes, NotRight, compare, compare_roots, is_blank
+from .answers import Mistakes, NotRight, Roots, compare, is_blank
 
 LOOKS = {  # Translucent tints under the theme's own text colour suit light and dark themes.
     "right": ("✓ Correct.", "0, 158, 115"),
@@ -88,7 +88,7 @@ class Check:
         >>> tm.check.roots([3.0], [-1, 3])
         ✗ Not yet. What you have is right, but you have found 1 of 2. Look for another solution.
         """
-        self._judge(lambda: compare_roots(answer, expected, mistakes, **options), answer, note)
+        self(answer, Roots(expected, options), mistakes=mistakes, note=note)
 
     def choice(self, answer: Any, correct: str, options: Mapping[str, str]) -> None:
         """Check a multiple-choice answer. ``options`` maps every option to its feedback.
