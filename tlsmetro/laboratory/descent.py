@@ -71,11 +71,11 @@ def _step(score: Array, fisher: Array, damping: Array, held: np.ndarray) -> Arra
     return scale * np.linalg.solve(matrix, (scale * score)[..., None])[..., 0]
 
 
-def profile(curve: Curve, best: Array, fisher: Array, targets: Array) -> tuple[Array, Array]:
+def profile(curve: Curve, best: Array, fisher: Array, targets: Array) -> Array:
     """Move the frequency, refitting the rest, until the deviance has risen by each target squared.
 
     Negative targets go downwards. A move ends early at the edge of the range searched.
-    Returns the parameters and the deviances reached.
+    Returns the frequencies reached.
     """
     start, edges = best[FREQUENCY], (curve.lower[FREQUENCY], curve.upper[FREQUENCY])
     least = deviances(curve.counts, curve.shots, curve.probability(best, curve.u)).sum()
@@ -97,5 +97,4 @@ def profile(curve: Curve, best: Array, fisher: Array, targets: Array) -> tuple[A
         guess, halfway = size * np.minimum(ratio, GROWTH), np.minimum((near + far) / 2, 2 * size)
         guess = np.where((guess > near) & (guess < far), guess, halfway)
         move[live] = np.copysign(guess, targets)[live]
-    points[close, FREQUENCY] = (start + move * ratio).clip(*edges)[close]
-    return points, reached
+    return np.where(close, (start + move * ratio).clip(*edges), points[:, FREQUENCY])

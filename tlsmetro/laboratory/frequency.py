@@ -13,7 +13,6 @@ from .likelihood import PLAUSIBLE, Z90, Scatter, deviances
 from .result import Fit
 
 DOUBTFUL = 0.01  # below this p-value, search again before blaming the data
-MAX_RESTARTS, IMPROVEMENT = 4, 0.1  # when a profile finds a deviance lower by this much
 FALSE_ALARM = 0.003  # the chance that flat data may have of giving a frequency
 SUPPORT = 12  # the deviance by which a signal must beat a constant without its best point
 NO_FRINGE = 0.02  # fringes over the scan that are as good as none
@@ -49,11 +48,15 @@ class Valleys:
 
 
 def fit_frequency(curve: Curve, quantity: str) -> Fit:
-    valleys, ends = _search(curve)
+    valleys = _search(curve)
     nuisance = {name: float(value) for name, value in curve.describe(valleys.best).items()}
     scatter = valleys.scatter
     report = partial(Fit, quantity, curve.data, valleys.probability, scatter, nuisance=nuisance)
-    if reason := valleys.no_signal or _not_pinned(valleys, ends):
+    if valleys.no_signal:
+        return report(notes=(valleys.no_signal,))
+    targets = scatter.sigma * np.array([-PLAUSIBLE, -Z90, Z90, PLAUSIBLE])
+    ends = profile(curve, valleys.best, valleys.fisher, targets)
+    if reason := _not_pinned(valleys, ends):
         return report(notes=(reason,))
 
     lowest, low, high, highest = ends  # of the plausible frequencies, and of the 90% interval
@@ -70,21 +73,12 @@ def fit_frequency(curve: Curve, quantity: str) -> Fit:
     return report(status="ok", interval=(low, high), notes=curve.caveats(valleys.best))
 
 
-def _search(curve: Curve) -> tuple[Valleys, Array]:
-    """The best fits and, if they show a signal, the four ends of two nested profile intervals."""
-    valleys = Valleys(curve, curve.starts())
-    settled = valleys.no_signal or curve.clear(valleys.best)
-    if valleys.scatter.p_value < DOUBTFUL or not settled:
-        valleys = Valleys(curve, np.vstack([valleys.points[:4], curve.starts(thorough=True)]))
-    restarts = 0
-    while not valleys.no_signal:
-        targets = valleys.scatter.sigma * np.array([-PLAUSIBLE, -Z90, Z90, PLAUSIBLE])
-        ends, reached = profile(curve, valleys.best, valleys.fisher, targets)
-        improvement = (valleys.deviance[0] - reached.min()) / valleys.scatter.sigma**2
-        if improvement < IMPROVEMENT or restarts == MAX_RESTARTS:
-            return valleys, ends[:, FREQUENCY]
-        valleys, restarts = Valleys(curve, np.vstack([valleys.points, ends])), restarts + 1
-    return valleys, np.empty(0)
+def _search(curve: Curve) -> Valleys:
+    """A quick search, then a thorough one if the fit is doubtful or may have rivals."""
+    quick = Valleys(curve, curve.starts())
+    if quick.scatter.p_value >= DOUBTFUL and (quick.no_signal or curve.clear(quick.best)):
+        return quick
+    return Valleys(curve, np.vstack([quick.points[:4], curve.starts(thorough=True)]))
 
 
 def _no_signal(curve: Curve, best: Array, scatter: Scatter) -> str:

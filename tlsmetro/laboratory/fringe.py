@@ -14,6 +14,25 @@ OVERSAMPLING = 6  # frequencies tried, at least, for each whole fringe in the ra
 MAX_DECAY_WORK = 1e5  # decay rate times fringes; past it, a decay is not screened
 
 
+class _Grid:
+    """Evenly spaced numbers of `fringes` from low to high, and Fourier sums at them."""
+
+    def __init__(self, u: Array, low: float, high: float) -> None:
+        centre, self.band = (low + high) / 2, max(high - low, 2)
+        size = 2 ** int(np.ceil(np.log2(OVERSAMPLING * CELLS * self.band)))
+        reach = size // (2 * CELLS)
+        self.index = np.arange(-reach, reach + 1)
+        self.fringes = (centre + self.index * CELLS * self.band / size).clip(low, high)
+        self.cells = np.round(u * CELLS * self.band).astype(int)
+        self.carrier, self.buffer = np.exp(2j * np.pi * centre * u), np.empty(size, complex)
+
+    def sums(self, weights: Array, harmonic: int = 1) -> np.ndarray:
+        """The sum over the scan of weights exp(2πi harmonic fringes u)."""
+        self.buffer.fill(0)
+        np.add.at(self.buffer, self.cells, weights * self.carrier**harmonic)
+        return np.fft.ifft(self.buffer, norm="forward", out=self.buffer)[harmonic * self.index]
+
+
 class Fringe(Curve):
     """A fringe of free phase, under the envelope exp(-exponential u - gaussian u²).
 
@@ -46,42 +65,27 @@ class Fringe(Curve):
 
     def screen(self, thorough: bool) -> tuple[Array, Array]:
         """The peaks of a periodogram, each under the best of a few decays."""
+        grid = _Grid(self.u, self.lower[FREQUENCY], self.upper[FREQUENCY])
         decays = np.geomspace(1, 81, 13 if thorough else 5)[1:]
-        band = max(self.upper[FREQUENCY] - self.lower[FREQUENCY], 2)
-        decays = decays[(decays < self.fastest / 2) & (decays * band < MAX_DECAY_WORK)]
-        best, fits = self._periodogram(0, band)
-        for decay in decays:
-            gain, fit = self._periodogram(decay, band)
-            fits[gain > best] = fit[gain > best]
-            best = np.maximum(best, gain)
+        best, fits = self._periodogram(grid, 0)
+        for decay in decays[(decays < self.fastest / 2) & (decays * grid.band < MAX_DECAY_WORK)]:
+            gain, fit = self._periodogram(grid, decay)
+            best, fits = np.maximum(best, gain), np.where(gain > best, fit, fits)
         peaks = (best > np.r_[-1, best[:-1]]) & (best >= np.r_[best[1:], -1])
-        return best[peaks], fits[peaks]
+        return best[peaks], fits.T[peaks]
 
-    def _periodogram(self, decay: float, band: float) -> tuple[Array, Array]:
-        """Least squares at each frequency of a grid over `band`: the gains and the parameters."""
-        low, high = self.lower[FREQUENCY], self.upper[FREQUENCY]
-        size = 2 ** int(np.ceil(np.log2(OVERSAMPLING * CELLS * band)))
-        cells = np.round(self.u * CELLS * band).astype(int)
-        centre, reach = (low + high) / 2, size // (2 * CELLS)
-        index = np.arange(-reach, reach + 1)
-        fringes = (centre + index * CELLS * band / size).clip(low, high)
-        carrier = np.exp(2j * np.pi * centre * self.u)
-
-        def transform(weights: Array, harmonic: int = 1) -> np.ndarray:
-            grid = np.zeros(size, complex)
-            np.add.at(grid, cells, weights * carrier**harmonic)
-            return np.fft.ifft(grid, norm="forward")[harmonic * index]
-
+    def _periodogram(self, grid: _Grid, decay: float) -> tuple[Array, Array]:
+        """Least squares at each frequency of the grid: the gains, and a row for each parameter."""
         # The normal equations for p = offset + Re(conj(amplitude) envelope exp(2πi fringes u)).
         # The small additions to `norm` keep them solvable at zero and at the Nyquist frequency.
         envelope, total = np.exp(-decay * self.u), self.shots.sum()
-        wave, signal = transform(self.shots * envelope), transform(self.excess * envelope)
+        wave, signal = grid.sums(self.shots * envelope), grid.sums(self.excess * envelope)
         norm = self.shots @ envelope**2 * (1 + 1e-6) - np.abs(wave) ** 2 / total + 1
-        skew = transform(self.shots * envelope**2, 2) - wave**2 / total
+        skew = grid.sums(self.shots * envelope**2, 2) - wave**2 / total
         amplitude = 2 * (norm * signal - skew * signal.conj()) / (norm**2 - np.abs(skew) ** 2)
         offset, half = self.mean - (amplitude.conj() * wave).real / total, np.abs(amplitude)
-        fit = (fringes, np.pi - np.angle(amplitude), decay, 0, offset - half, offset + half)
-        return (amplitude.conj() * signal).real, np.transpose(np.broadcast_arrays(*fit))
+        fit = (grid.fringes, np.pi - np.angle(amplitude), decay, 0, offset - half, offset + half)
+        return (amplitude.conj() * signal).real, np.array(np.broadcast_arrays(*fit))
 
     def describe(self, parameters: Array) -> dict[str, float]:
         fringes, phase, exponential, gaussian, low, high = parameters
