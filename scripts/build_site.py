@@ -97,8 +97,9 @@ def coverage():
                 for number in numbers:
                     found[paper, kind][number].add(path.stem)
     checked = [((e.paper, number), e.lesson) for e in ledger.ENTRIES for number in e.equations]
-    for (paper, number), stem in [*ledger.DEFINITIONS.items(), *checked]:
-        found[paper.lower(), "equations"][number].add(stem)
+    defined = [(("Rabi", number), lesson) for number, lesson in ledger.DEFINITIONS.items()]
+    for (paper, number), lesson in defined + checked:
+        found[paper.lower(), "equations"][number].add(lessons.find(str(lesson))[0].stem)
     return found
 
 
@@ -118,7 +119,7 @@ def ledger_notes(paper, kind, number):
             claim, note = plain(where + entry.statement), plain(entry.note)
             whose = " (our reconstruction)" * entry.reconstructed
             notes.append(f"{claim}. **{entry.expected.title()}**{whose}. {note}")
-    return "<br>".join(notes)
+    return re.sub(r"\\_(\w+)", r"<sub>\1</sub>", "<br>".join(notes))
 
 
 def papers_page():

@@ -4,15 +4,10 @@
 numbered equation of the Rabi paper that defines something and so cannot be wrong.
 """
 
-from . import rabi, rabi_examples, thermometry, thermometry_examples
-from .entry import Entry, Report, Result, run
+from . import rabi, rabi_examples, thermometry, thermometry_examples  # noqa: F401  (fill ENTRIES)
+from .entry import ENTRIES
+from .report import Report, run
 
-ENTRIES: tuple[Entry, ...] = (
-    *rabi.ledger,
-    *rabi_examples.ledger,
-    *thermometry.ledger,
-    *thermometry_examples.ledger,
-)
-DEFINITIONS = rabi.DEFINITIONS
+DEFINITIONS = {1: 1, 2: 1, 37: 6, 42: 4, 50: 6, 52: 6}
 
-__all__ = ["DEFINITIONS", "ENTRIES", "Entry", "Report", "Result", "run"]
+__all__ = ["DEFINITIONS", "ENTRIES", "Report", "run"]

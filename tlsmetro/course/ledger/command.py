@@ -2,6 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from . import ENTRIES
+from .report import Report, as_text
+
 PAPERS = {
     "Rabi": "The Rabi paper: Law and Bernad, arXiv:2411.10199v2",
     "thermometry": "The thermometry paper: Boeyens, Seah and Nimmrichter, arXiv:2108.07025",
@@ -19,15 +22,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from . import ENTRIES, Report
-
     report = Report()
     for paper, title in PAPERS.items():
         if args.paper in (None, paper.lower()):
             print(f"{title}\n")
             for entry in (entry for entry in ENTRIES if entry.paper == paper):
                 report.append(entry.run())
-                print(report[-1], flush=True)
+                print(as_text(report[-1]), flush=True)
             print()
     print(f"{KEY}\n\n{report.summary()}")
     return 0 if all(result.as_expected for result in report) else 1

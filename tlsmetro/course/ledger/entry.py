@@ -1,33 +1,43 @@
-"""An entry of the ledger, its result, and a report of many."""
+"""An entry of the ledger, and how it is decided."""
 
-import html
 import re
-import textwrap
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import sympy as sp
 
-from ...symbolic.verification.verdict import Verdict
+import tlsmetro as tm
 
-# An identity goes to `verify`. Any other check says whether the statement held, and its numbers.
+from ...symbolic import definitions, omega0, p, theta
+
+r = sp.Symbol("r", positive=True)  # A second probability.
+DOMAIN = {theta: (0, sp.pi), omega0: (0, sp.oo), p: (0, 1), r: (0, 1)}
+WORST_FIRST = ("false", "undecided", "numerical", "proved")
+
+
+class Equation(NamedTuple):
+    """A formula as `printed`, and what we `derived`. A reader is shown ``name = printed``.
+
+    `name` is LaTeX. `where` gives the meaning of symbols that only `printed` needs, and
+    b, D and q are spelt out after it.
+    """
+
+    name: str
+    printed: Any
+    derived: Any
+    where: Mapping = {}
+
+    def verify(self) -> tm.Verdict:
+        sides = sp.S(self.printed).xreplace(self.where), self.derived
+        claim, reference = (sp.S(side).xreplace(definitions) for side in sides)
+        return tm.verify(claim, reference, DOMAIN)
+
+
+# A check gives the equations to verify, or else whether an example held, and its numbers.
+Equations = list[Equation]
 Finding = tuple[bool | np.bool, str]
-Check = Callable[[], Verdict | Finding]
-
-LESSONS = {
-    1: "01_rabi_solution",
-    2: "02_fisher_information",
-    3: "03_sld_and_qfi",
-    4: "04_choosing_the_drive",
-    5: "05_maximum_likelihood",
-    6: "06_priors_and_posteriors",
-    7: "07_risk_and_bounds",
-    8: "08_qubit_thermometer",
-    9: "09_estimators_and_errors",
-    10: "10_global_accuracy",
-}
 
 
 @dataclass(frozen=True)
@@ -41,12 +51,12 @@ class Entry:
 
     paper: str
     where: str
-    lesson: str
+    lesson: int
     statement: str
-    check: Check
-    expected: str = "holds"
-    note: str = ""
-    reconstructed: bool = False
+    check: Callable[[], Equations | Finding]
+    expected: str
+    note: str
+    reconstructed: bool
 
     @property
     def equations(self) -> tuple[int, ...]:
@@ -56,22 +66,30 @@ class Entry:
 
     def run(self) -> "Result":
         found = self.check()
-        if not isinstance(found, Verdict):
-            return Result(self, "checked" if found[0] else "false", found[1])
-        reason, *example = str(found).removeprefix(f"{found.status}: ").splitlines()
-        sentences = [f"{line}." for line in example]
-        if found.diagnosis and found.counterexample or found.status == "undecided":
-            sentences.append(reason[0].upper() + reason[1:])
-        return Result(self, found.status, " ".join(sentences))
+        if isinstance(found, tuple):
+            return Result(self, "checked" if found[0] else "false", found[1], [])
+        verdict = min(map(Equation.verify, found), key=lambda v: WORST_FIRST.index(v.status))
+        sentences = ["".join(verdict.phrases(_unicode))]
+        if verdict.diagnosis and verdict.counterexample or verdict.status == "undecided":
+            sentences.append(verdict.reason.rstrip("."))
+        evidence = " ".join(f"{s[0].upper()}{s[1:]}." for s in sentences if s)
+        return Result(self, verdict.status, evidence, found)
 
 
-@dataclass(frozen=True)
-class Result:
+def _unicode(e: sp.Basic) -> str:
+    """A symbol or a number, on one line."""
+    if e.is_Symbol:
+        return sp.pretty(e, use_unicode=True)
+    return sp.sstr(e, full_prec=False).replace("*I", "i").replace("-", "−")
+
+
+class Result(NamedTuple):
     """`status` is that of `verify`, or "checked" if an example held in double precision."""
 
     entry: Entry
     status: str
     evidence: str
+    formulas: Equations
 
     @property
     def as_expected(self) -> bool:
@@ -84,74 +102,25 @@ class Result:
             return f"UNEXPECTED: {self.status}"
         return self.status if self.entry.expected == "holds" else self.entry.expected
 
-    @property
-    def statement(self) -> str:
-        return "[reconstructed] " * self.entry.reconstructed + self.entry.statement
 
-    @property
-    def details(self) -> list[str]:
-        evidence = "Counterexample: " * (self.status == "false") + self.evidence
-        return [line for line in (evidence, self.entry.note) if line]
-
-    def __str__(self) -> str:
-        head = f"{self.label:12} {self.entry.where}: {self.statement} "
-        lines = [head + f"(lesson {self.entry.lesson[:2]})", *(" " * 13 + d for d in self.details)]
-        return "\n".join(textwrap.fill(line, 100, subsequent_indent=" " * 13) for line in lines)
+ENTRIES: list[Entry] = []
 
 
-class Report(list[Result]):
-    """Results, which a notebook shows as a table with links to the lessons."""
+def enter(
+    paper: str,
+    where: str,
+    lesson: int,
+    statement: str,
+    *,
+    corrected: str = "",
+    conditional: str = "",
+    ours: bool = False,
+) -> Callable:
+    """A decorator that adds a check to ENTRIES. `ours` marks a reconstruction.
 
-    def summary(self) -> str:
-        counts = Counter(result.label for result in self)
-        return f"{len(self)} entries: " + ", ".join(f"{n} {label}" for label, n in counts.items())
-
-    def __repr__(self) -> str:
-        return "\n".join(map(str, self))
-
-    def _repr_html_(self) -> str:
-        def row(tag: str, *cells: str) -> str:
-            style = 'style="text-align:left;vertical-align:top"'
-            return "<tr>" + "".join(f"<{tag} {style}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
-        rows = [row("th", "Where", "Statement", "Verdict", "Lesson")]
-        for result in self:
-            where, lesson = html.escape(result.entry.where), html.escape(result.entry.lesson)
-            details = "".join(f"<br>{html.escape(line)}" for line in result.details)
-            text = f"<b>{html.escape(result.statement)}</b>{details}"
-            link = f'<a href="{lesson}.ipynb">{lesson[:2]}</a>'
-            rows.append(row("td", where, text, result.label, link))
-        return "<table>\n" + "\n".join(rows) + "\n</table>"
-
-
-def run(entries: Iterable[Entry]) -> Report:
-    """Compute the verdict of each entry afresh.
-
-    >>> from tlsmetro.course import ledger
-    >>> ledger.run(e for e in ledger.ENTRIES if e.paper == "Rabi" and e.equations == (16,))
-    proved       (16): The CFI in closed form (lesson 02)
+    The statement is expected to hold, unless a note is given as `corrected` or `conditional`.
     """
-    return Report(entry.run() for entry in entries)
-
-
-class Ledger(list[Entry]):
-    """The entries of one paper. Its methods decorate a check to enter it."""
-
-    def __init__(self, paper: str) -> None:
-        self.paper = paper
-
-    def _enter(self, where: str, lesson: int, statement: str, *rest: Any) -> Callable:
-        head = self.paper, where, LESSONS[lesson], statement
-        return lambda check: self.append(Entry(*head, check, *rest))
-
-    def holds(self, where: str, lesson: int, statement: str, *, ours: bool = False) -> Callable:
-        return self._enter(where, lesson, statement, "holds", "", ours)
-
-    def corrected(self, where: str, lesson: int, statement: str, note: str) -> Callable:
-        """Only what the paper itself says can be corrected, so there is no `ours` here."""
-        return self._enter(where, lesson, statement, "corrected", note)
-
-    def conditional(
-        self, where: str, lesson: int, statement: str, note: str, *, ours: bool = False
-    ) -> Callable:
-        return self._enter(where, lesson, statement, "conditional", note, ours)
+    expected = "corrected" if corrected else "conditional" if conditional else "holds"
+    return lambda check: ENTRIES.append(
+        Entry(paper, where, lesson, statement, check, expected, corrected or conditional, ours)
+    )

@@ -1,54 +1,48 @@
-"""The identities of the Rabi paper. Each claim is as printed, with gamma B_0 written b_0."""
+"""The identities of the Rabi paper. Each is as printed, with gamma B_0 written b_0."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 import sympy as sp
-from sympy import I, cos, exp, log, pi, sin, sqrt
+from sympy import I, cos, exp, log, oo, pi, sin, sqrt
 
 from ... import symbolic as ours
 from ...symbolic import D, N, b, b0, k, omega, omega0, p, q, t, theta, x
-from ...symbolic.verification.decision import verify
-from ...symbolic.verification.verdict import Verdict
-from .entry import LESSONS, Ledger
+from .entry import Equation, Equations, enter
 
-ledger = Ledger("Rabi")
-DEFINITIONS = {
-    ("Rabi", number): LESSONS[lesson]
-    for lesson, numbers in {1: (1, 2), 4: (42,), 6: (37, 50, 52)}.items()
-    for number in numbers
-}
+entry = partial(enter, "Rabi")
+psi = cache(ours.amplitudes)
+rho = cache(lambda: ours.density_matrix(psi()))
 
 S = q * t / 2
-a = omega0 / 2 + b0 * cos(theta)
 C0 = -2 * I * exp(-I * omega * t / 2) * b / q * sin(S)
 C1 = exp(I * omega * t / 2) * (cos(S) - I * D / q * sin(S))
-SWAP = "It follows from (55)-(56), which have c0 and c1 exchanged. "
+SWAP = "It follows from (55)-(56), which have c₀ and c₁ exchanged."
+MODULUS = f"{SWAP} The modulus is right."
 
-# Statements about any state or probability involve it only through a few derivatives at one
-# point. So a general one is written with those derivatives as symbols, and x is then set to 0.
-u, v, w, phase = sp.symbols("u v w phi", real=True)
+# Names that the printed formulas use. An equation's `where` says what they stand for.
+c0, c1, F, F_Q, rho00, rho11 = sp.symbols("c_0 c_1 F F_Q rho_00 rho_11")
+drho00, drho01 = sp.symbols(r"\rho_{00}' \rho_{01}'")
+
+# Statements about any state, probability or prior involve it only through a few derivatives at
+# one point. So a general one is written with those derivatives as symbols, and x is then set to 0.
+w, dw, phi, dphi, dp, d2p, s, mu = sp.symbols(r"w w' phi \varphi' p' p'' s mu", real=True)
 sigma = sp.Symbol("sigma", positive=True)
-ANY_KET = sp.Matrix([cos(w + u * x), exp(I * (phase + v * x)) * sin(w + u * x)])
-ANY_P = p + u * x + v * x**2 / 2
+ANY_KET = sp.Matrix([cos(w + dw * x), exp(I * (phi + dphi * x)) * sin(w + dw * x)])
+ANY_P = p + dp * x + d2p * x**2 / 2
 LOG_LIKELIHOOD = log(sp.binomial(N, k)) + k * log(ANY_P) + (N - k) * log(1 - ANY_P)
-GAUSSIAN = exp(-((x - w) ** 2) / (2 * sigma**2)) / (sqrt(2 * pi) * sigma)
-
-
-def same(claim: Any, reference: Any) -> Verdict:
-    """Verify on the paper's domain, with b, D and q spelt out."""
-    sides = [sp.Matrix(e) if isinstance(e, list) else sp.S(e) for e in (claim, reference)]
-    claim, reference = (side.xreplace(ours.definitions) for side in sides)
-    return verify(claim, reference, {theta: (0, pi), omega0: (0, sp.oo), p: (0, 1)})
-
-
-psi = cache(lambda: ours.amplitudes())
-rho = cache(lambda: ours.density_matrix(psi()))
+GAUSSIAN = exp(-((x - mu) ** 2) / (2 * sigma**2)) / (sqrt(2 * pi) * sigma)
 
 
 def at_zero(e: Any, order: int = 1) -> Any:
     return e.diff(x, order).subs(x, 0)
+
+
+def elements() -> dict:
+    """The elements of the density matrix of ANY_KET, and their derivatives."""
+    (excited, _), (coherence, ground) = ours.density_matrix(ANY_KET).tolist()
+    return {rho00: ground, rho11: excited, drho00: ground.diff(x), drho01: coherence.diff(x)}
 
 
 def sequences(shots: int) -> list[tuple[int, sp.Expr]]:
@@ -57,239 +51,276 @@ def sequences(shots: int) -> list[tuple[int, sp.Expr]]:
     return [(sum(row), sp.Mul(*(p**c * (1 - p) ** (1 - c) for c in row))) for row in rows]
 
 
-def printed_equations(c1: sp.Expr, c0: sp.Expr) -> list[sp.Expr]:
-    """The left sides of (55) and (56) minus their right sides."""
-    return [
-        c0.diff(t) + I * a * c0 + I * b * exp(-I * omega * t) * c1,
-        c1.diff(t) - I * a * c1 + I * b * exp(I * omega * t) * c0,
-    ]
-
-
-def printed_second_order(c0: sp.Expr) -> sp.Expr:
-    return c0.diff(t, 2) + I * omega * c0.diff(t) + (a**2 + b**2 - omega * a) * c0
-
-
-@ledger.holds("(3)", 1, "The amplitudes are normalised")
-def _() -> Verdict:
-    return same(abs(C0) ** 2 + abs(C1) ** 2, rho().trace())
-
-
-@ledger.corrected("(4), (61)", 1, "The amplitude c0", SWAP + "The modulus is right.")
-def _() -> Verdict:
-    return same(C0, psi()[1])
-
-
-@ledger.corrected("(5), (62)", 1, "The amplitude c1", SWAP + "The modulus is right.")
-def _() -> Verdict:
-    return same(C1, psi()[0])
-
-
-@ledger.holds("(6)", 1, "q is the level splitting in the rotating frame")
-def _() -> Verdict:
-    printed = sqrt((omega0 - omega) ** 2 + 4 * b0 * cos(theta) * (omega0 - omega) + 4 * b0**2)
-    H = ours.rotating_frame(ours.rabi_hamiltonian(), ours.rabi_frame())
-    return same(printed, sqrt(-4 * H.det(method="laplace")))
-
-
-@ledger.corrected(
-    "(7), (21), (66)-(68)",
-    2,
-    "With its binomial coefficient, the PMF sums to 1 over sequences (N = 3, p = 1/4)",
-    "It is the distribution of the count k. No estimate or information changes.",
-)
-def _() -> Verdict:
-    total = sp.Add(*(sp.binomial(3, n) * P for n, P in sequences(3)))
-    return same(total.subs(p, sp.S(1) / 4), 1)
-
-
-@ledger.holds("(8), (30), (48)", 2, "The binomial distribution of k, which sums to 1 (N = 5)")
-def _() -> Verdict:
-    f = sp.factorial
-    printed = [f(5) / (f(n) * f(5 - n)) * p**n * (1 - p) ** (5 - n) for n in range(6)]
-    counted = [sum(P for m, P in sequences(5) if m == n) for n in range(6)]
-    return same([*printed, sum(printed)], [*counted, 1])
-
-
-@ledger.holds("(9), (14), (76)", 2, "The mean square score is p'^2/(p(1 - p))")
-def _() -> Verdict:
-    mean_square = sum(P * log(P).diff(x) ** 2 for P in (ANY_P, 1 - ANY_P))
-    return same(u**2 / (p * (1 - p)), at_zero(mean_square, 0))
-
-
-@ledger.holds("(10), (75)", 2, "k/N is unbiased and attains the Cramer-Rao bound for p (N = 5)")
-def _() -> Verdict:
-    mean, square = (sum(P * sp.Rational(n, 5) ** j for n, P in sequences(5)) for j in (1, 2))
-    bounds = [p, p * (1 - p) / 5, 1 / (5 * ours.cfi(p, p))]
-    return same(bounds, [mean, square - mean**2, square - mean**2])
-
-
-@ledger.holds("(11)", 3, "Measuring the SLD attains the QFI, for any pure state")
-def _() -> Verdict:
-    information = at_zero(ours.qfi(ANY_KET, x), 0)
-    click = (sp.eye(2) + at_zero(ours.sld(ANY_KET, x), 0) / q) / 2  # L has eigenvalues +-q.
-    P = (click * ours.density_matrix(ANY_KET)).trace()
-    cfi = at_zero(P) ** 2 / (at_zero(P, 0) * (1 - at_zero(P, 0)))
-    return same(information, cfi.subs(q, sqrt(information)))
-
-
-@ledger.holds("(12), (78)-(81)", 3, "L = 2 rho' solves the SLD equation, for any pure state")
-def _() -> Verdict:
-    state = ours.density_matrix(ANY_KET)
-    L = 2 * state.diff(x)
-    return same((L * state + state * L) / 2, state.diff(x))
-
-
-@ledger.corrected(
-    "(13), (63)",
-    3,
-    "The density matrix has |c0|^2 at the top left (c1 = cos w, c0 = exp(i phi) sin w)",
-    "In the declared basis |1> comes first, so both the rows and the columns are reversed.",
-)
-def _() -> Verdict:
-    c1, c0 = ANY_KET.subs(x, 0)
-    printed = [[abs(c0) ** 2, c0 * c1.conjugate()], [c0.conjugate() * c1, 1 - abs(c0) ** 2]]
-    return same(printed, ours.density_matrix([c1, c0]))
-
-
-@ledger.holds("(15), (77), (82), (83)", 3, "The QFI and L^2 from rho00 and rho01")
-def _() -> Verdict:
-    slope = ours.density_matrix(ANY_KET).diff(x)
-    printed = 4 * (slope[1, 1] ** 2 + abs(slope[1, 0]) ** 2)
-    square = ours.sld(ANY_KET, x) ** 2
-    return same([printed, *(printed * sp.eye(2))], [ours.qfi(ANY_KET, x), *square])
-
-
-@ledger.holds("(16)", 2, "The CFI in closed form")
-def _() -> Verdict:
-    fraction = (sin(S) - S * cos(S)) ** 2 / (q**2 - 4 * b**2 * sin(S) ** 2)
-    return same(16 * b**2 / q**4 * D**2 * fraction, ours.cfi(rho()[1, 1], omega0))
-
-
-@ledger.holds("(17)", 3, "The QFI in closed form")
-def _() -> Verdict:
-    first = 4 * b**2 / q**2 * D**2 * (2 - 2 * cos(q * t) - q * t * sin(q * t)) ** 2
-    second = ((q**2 - 2 * D**2) * (1 - cos(q * t)) / q + D**2 * t * sin(q * t)) ** 2
-    third = D**2 * (q * t * cos(q * t) - sin(q * t)) ** 2
-    return same(4 * b**2 / q**6 * (first + second + third), ours.qfi(psi(), omega0))
-
-
-@ledger.holds("(18)", 3, "CFI <= QFI: the gap is the square 4p(1 - p)(arg rho01)'^2")
-def _() -> Verdict:
-    P = ours.density_matrix(ANY_KET)[1, 1]
-    return same(4 * P * (1 - P) * v**2, ours.gap(ANY_KET, x))
-
-
-@ledger.holds("(19)", 3, "The gap from rho00 and rho01")
-def _() -> Verdict:
-    state = ours.density_matrix(ANY_KET)
-    slope = state.diff(x)
-    printed = (4 - 1 / (state[1, 1] * state[0, 0])) * slope[1, 1] ** 2 + 4 * abs(slope[1, 0]) ** 2
-    return same(printed, ours.gap(ANY_KET, x))
-
-
-@ledger.holds("(29), (32), (64)", 1, "The click probability")
-def _() -> Verdict:
-    return same(4 * b**2 / q**2 * sin(S) ** 2, rho()[1, 1])
-
-
-@ledger.holds("(31), (33), (74)", 2, "The score for p, which vanishes at k/N")
-def _() -> Verdict:
-    return same(N / (p * (1 - p)) * (k / N - p), at_zero(LOG_LIKELIHOOD).subs(u, 1))
-
-
-@ledger.holds("(34)", 5, "The score for omega_0")
-def _() -> Verdict:
-    return same(u * (k - N * p) / (p * (1 - p)), at_zero(LOG_LIKELIHOOD))
-
-
-@ledger.holds("(35)", 5, "The curvature of the log-likelihood where p = k/N")
-def _() -> Verdict:
-    return same(-N / (p * (1 - p)) * u**2, at_zero(LOG_LIKELIHOOD, 2).subs(k, N * p))
-
-
-@ledger.holds("(38), (41)", 6, "The uniform and Gaussian priors are normalised")
-def _() -> Verdict:
-    uniform = sp.Integral(1 / (v - u), (x, u, v))
-    return same([uniform, sp.Integral(GAUSSIAN.subs(x, w + x), (x, -sp.oo, sp.oo))], [1, 1])
-
-
-@ledger.holds("(39), (40)", 6, "Jeffreys' prior from p")
-def _() -> Verdict:
-    return same((p * (1 - p)) ** -sp.S.Half * abs(u), sqrt(at_zero(ours.cfi(ANY_P, x), 0)))
-
-
-@ledger.holds("(43)-(45)", 5, "On the main lobe, sinc S = sqrt(p)/|b| and D^2 = 4(S^2 - b^2)")
-def _() -> Verdict:
-    return same([(b * t * sp.sinc(S)) ** 2, 4 * (S**2 - (b * t) ** 2)], [rho()[1, 1], (D * t) ** 2])
-
-
-@ledger.holds("(49), (51)", 6, "The MAP condition, for a prior whose score is w")
-def _() -> Verdict:
-    score = at_zero(LOG_LIKELIHOOD) + w
-    printed = [(k - N * p) / (p * (1 - p)) * u + w, -w / N * p * (1 - p) / u + p]
-    return same(printed, [score, stationary_rate(w)])
-
-
 def stationary_rate(prior_score: sp.Expr) -> sp.Expr:
     """The k/N at which the posterior is stationary. Its score is linear in k."""
     score = at_zero(LOG_LIKELIHOOD) + prior_score
     return -score.subs(k, 0) / score.diff(k) / N
 
 
-@ledger.holds("(53)", 6, "The MAP condition for Jeffreys' prior")
-def _() -> Verdict:
-    printed = -p * (1 - p) / (N * u) * (v / u) + (1 - 2 * p) / (2 * N) + p
-    return same(printed, stationary_rate(at_zero(log(ours.cfi(ANY_P, x)) / 2)))
+def motion(solution: dict, zero: sp.Symbol = c0, one: sp.Symbol = c1) -> Equations:
+    """(55) and (56), for a solution {c0: ..., c1: ...}."""
+    a = omega0 / 2 + b0 * cos(theta)
+    rates = {
+        zero: -I * a * zero - I * b * exp(-I * omega * t) * one,
+        one: I * a * one - I * b * exp(I * omega * t) * zero,
+    }
+    return [Equation(rf"\dot {c}", rates[c], solution[c].diff(t), solution) for c in rates]
 
 
-@ledger.holds("(54)", 6, "The MAP condition for the Gaussian prior")
-def _() -> Verdict:
-    printed = (x - w) / (N * sigma**2) * p * (1 - p) / u + p
-    return same(printed, stationary_rate(log(GAUSSIAN).diff(x)))
+def second_order(solution: sp.Expr) -> Equation:
+    """The equation for c0 alone that (55) and (56) lead to."""
+    a, rate = omega0 / 2 + b0 * cos(theta), sp.Symbol(r"\dot{c}_0")
+    printed = -I * omega * rate - (a**2 + b**2 - omega * a) * c0
+    where = {c0: solution, rate: solution.diff(t)}
+    return Equation(r"\ddot c_0", printed, solution.diff(t, 2), where)
 
 
-@ledger.corrected(
+@entry("(3)", 1, "The amplitudes are normalised")
+def _() -> Equations:
+    return [Equation("1", abs(c0) ** 2 + abs(c1) ** 2, rho().trace(), {c0: C0, c1: C1})]
+
+
+@entry("(4), (61)", 1, "The amplitude c₀", corrected=MODULUS)
+def _() -> Equations:
+    return [Equation("c_0", C0, psi()[1])]
+
+
+@entry("(5), (62)", 1, "The amplitude c₁", corrected=MODULUS)
+def _() -> Equations:
+    return [Equation("c_1", C1, psi()[0])]
+
+
+@entry("(6)", 1, "q is the level splitting in the rotating frame")
+def _() -> Equations:
+    printed = sqrt((omega0 - omega) ** 2 + 4 * b0 * cos(theta) * (omega0 - omega) + 4 * b0**2)
+    H = ours.rotating_frame(ours.rabi_hamiltonian(), ours.rabi_frame())
+    return [Equation("q", printed, sqrt(-4 * H.det(method="laplace")))]
+
+
+@entry(
+    "(7), (21), (66)-(68)",
+    2,
+    "With its binomial coefficient, the PMF sums to 1 over sequences (N = 3, p = 1/4)",
+    corrected="It is the distribution of the count k. No estimate or information changes.",
+)
+def _() -> Equations:
+    total = sp.Add(*(sp.binomial(3, n) * P for n, P in sequences(3)))
+    name = r"\sum_{x_1, \dots, x_N} \binom{N}{k} p^k (1 - p)^{N - k}"
+    return [Equation(name, 1, total.subs(p, sp.S(1) / 4))]
+
+
+@entry("(8), (30), (48)", 2, "The binomial distribution of k, which sums to 1 (N = 5)")
+def _() -> Equations:
+    f = sp.factorial
+    printed = f(N) / (f(k) * f(N - k)) * p**k * (1 - p) ** (N - k)
+    counted = [sum(P for m, P in sequences(5) if m == n) for n in range(6)]
+    return [
+        *(Equation("P(k)", printed, counted[n], {N: 5, k: n}) for n in range(6)),
+        Equation(r"\sum_k P(k)", 1, sum(printed.subs({N: 5, k: n}) for n in range(6))),
+    ]
+
+
+@entry("(9), (14), (76)", 2, "The CFI is the mean square score")
+def _() -> Equations:
+    mean_square = sum(P * log(P).diff(x) ** 2 for P in (ANY_P, 1 - ANY_P))
+    return [Equation("F", dp**2 / (p * (1 - p)), at_zero(mean_square, 0))]
+
+
+@entry("(10), (75)", 2, "k/N is unbiased and attains the Cramér-Rao bound for p (N = 5)")
+def _() -> Equations:
+    mean, square = (sum(P * sp.Rational(n, 5) ** j for n, P in sequences(5)) for j in (1, 2))
+    name, where = r"\mathrm{var}(k/N)", {N: 5, F: ours.cfi(p, p)}
+    return [
+        Equation(r"\langle k/N \rangle", p, mean),
+        Equation(name, p * (1 - p) / N, square - mean**2, where),
+        Equation(name, 1 / (N * F), square - mean**2, where),
+    ]
+
+
+@entry("(11)", 3, "Measuring the SLD attains the QFI, for any pure state")
+def _() -> Equations:
+    information = at_zero(ours.qfi(ANY_KET, x), 0)
+    click = (sp.eye(2) + at_zero(ours.sld(ANY_KET, x), 0) / q) / 2  # L has eigenvalues +-q.
+    P = (click * ours.density_matrix(ANY_KET)).trace()
+    cfi = at_zero(P) ** 2 / (at_zero(P, 0) * (1 - at_zero(P, 0)))
+    return [Equation("F", F_Q, cfi.subs(q, sqrt(information)), {F_Q: information})]
+
+
+@entry("(12), (78)-(81)", 3, "L = 2ρ′ solves the SLD equation, for any pure state")
+def _() -> Equations:
+    L, state = sp.MatrixSymbol("L", 2, 2), sp.MatrixSymbol("rho", 2, 2)
+    true = sp.ImmutableMatrix(ours.density_matrix(ANY_KET))
+    where = {state: true, L: 2 * true.diff(x)}
+    return [Equation(r"2\rho'", L * state + state * L, 2 * true.diff(x), where)]
+
+
+@entry(
+    "(13), (63)",
+    3,
+    "The density matrix, here of c₁ = cos w and c₀ = exp(i φ) sin w",
+    corrected="In the declared basis |1⟩ comes first, so both the rows and the columns are "
+    "reversed.",
+)
+def _() -> Equations:
+    one, zero = ANY_KET.subs(x, 0)
+    printed = [[abs(c0) ** 2, c0 * c1.conjugate()], [c0.conjugate() * c1, 1 - abs(c0) ** 2]]
+    derived = ours.density_matrix([one, zero])
+    return [Equation(r"\rho", sp.Matrix(printed), derived, {c0: zero, c1: one})]
+
+
+@entry("(15), (77), (82), (83)", 3, "The QFI and L² from ρ₀₀ and ρ₀₁, for any pure state")
+def _() -> Equations:
+    printed = 4 * (drho00**2 + abs(drho01) ** 2)
+    return [
+        Equation("F_Q", printed, ours.qfi(ANY_KET, x), elements()),
+        Equation("L^2", printed * sp.Identity(2), ours.sld(ANY_KET, x) ** 2, elements()),
+    ]
+
+
+@entry("(16)", 2, "The CFI in closed form")
+def _() -> Equations:
+    fraction = (sin(S) - S * cos(S)) ** 2 / (q**2 - 4 * b**2 * sin(S) ** 2)
+    return [Equation("F", 16 * b**2 / q**4 * D**2 * fraction, ours.cfi(rho()[1, 1], omega0))]
+
+
+@entry("(17)", 3, "The QFI in closed form")
+def _() -> Equations:
+    first = 4 * b**2 / q**2 * D**2 * (2 - 2 * cos(q * t) - q * t * sin(q * t)) ** 2
+    second = ((q**2 - 2 * D**2) * (1 - cos(q * t)) / q + D**2 * t * sin(q * t)) ** 2
+    third = D**2 * (q * t * cos(q * t) - sin(q * t)) ** 2
+    printed = sum(4 * b**2 / q**6 * term for term in (first, second, third))
+    return [Equation("F_Q", printed, ours.qfi(psi(), omega0))]
+
+
+@entry("(18)", 3, "CFI ≤ QFI, since the gap is a square (φ is the phase of ρ₀₁)")
+def _() -> Equations:
+    where = {p: elements()[rho00]}
+    return [Equation("F_Q - F", p * (1 - p) * 4 * dphi**2, ours.gap(ANY_KET, x), where)]
+
+
+@entry("(19)", 3, "The gap from ρ₀₀ and ρ₀₁, for any pure state")
+def _() -> Equations:
+    printed = (4 - 1 / (rho00 * rho11)) * drho00**2 + 4 * abs(drho01) ** 2
+    return [Equation("F_Q - F", printed, ours.gap(ANY_KET, x), elements())]
+
+
+@entry("(29), (32), (64)", 1, "The click probability")
+def _() -> Equations:
+    return [Equation("p", 4 * b**2 / q**2 * sin(S) ** 2, rho()[1, 1])]
+
+
+@entry("(31), (33), (74)", 2, "The score for p, which vanishes at k/N")
+def _() -> Equations:
+    printed = N / (p * (1 - p)) * (k / N - p)
+    return [Equation(r"\partial_p \ln P(k)", printed, at_zero(LOG_LIKELIHOOD).subs(dp, 1))]
+
+
+@entry("(34)", 5, "The score for ω₀")
+def _() -> Equations:
+    return [Equation(r"[\ln P(k)]'", dp * (k - N * p) / (p * (1 - p)), at_zero(LOG_LIKELIHOOD))]
+
+
+@entry("(35)", 5, "The curvature of the log-likelihood where p = k/N")
+def _() -> Equations:
+    derived = at_zero(LOG_LIKELIHOOD, 2).subs(k, N * p)
+    return [Equation(r"[\ln P(k)]''", -N / (p * (1 - p)) * dp**2, derived)]
+
+
+@entry("(38), (41)", 6, "The uniform and Gaussian priors are normalised")
+def _() -> Equations:
+    low, high = sp.symbols("x_1 x_2", real=True)
+    uniform = sp.Integral(1 / (high - low), (x, low, high))
+    return [Equation("1", uniform, 1), Equation("1", sp.Integral(GAUSSIAN, (x, -oo, oo)), 1)]
+
+
+@entry("(39), (40)", 6, "Jeffreys' prior from p")
+def _() -> Equations:
+    derived = sqrt(at_zero(ours.cfi(ANY_P, x), 0))
+    return [Equation(r"\sqrt{F}", (p * (1 - p)) ** -sp.S.Half * abs(dp), derived)]
+
+
+@entry("(43)-(45)", 5, "On the main lobe, p gives qt/2, and qt/2 gives D")
+def _() -> Equations:
+    return [
+        Equation("p", (b * t * sp.sinc(S)) ** 2, rho()[1, 1]),
+        Equation("D^2 t^2", 4 * (S**2 - (b * t) ** 2), (D * t) ** 2),
+    ]
+
+
+@entry("(49), (51)", 6, "The MAP condition, for a prior π whose score is s = π′/π")
+def _() -> Equations:
+    score = (k - N * p) / (p * (1 - p)) * dp + s
+    return [
+        Equation(r"[\ln \pi P(k)]'", score, at_zero(LOG_LIKELIHOOD) + s),
+        Equation("k/N", -s / N * p * (1 - p) / dp + p, stationary_rate(s)),
+    ]
+
+
+@entry("(53)", 6, "The MAP condition for Jeffreys' prior")
+def _() -> Equations:
+    printed = -p * (1 - p) / (N * dp) * (d2p / dp) + (1 - 2 * p) / (2 * N) + p
+    return [Equation("k/N", printed, stationary_rate(at_zero(log(ours.cfi(ANY_P, x)) / 2)))]
+
+
+@entry("(54)", 6, "The MAP condition for the Gaussian prior")
+def _() -> Equations:
+    printed = (x - mu) / (N * sigma**2) * p * (1 - p) / dp + p
+    return [Equation("k/N", printed, stationary_rate(log(GAUSSIAN).diff(x)))]
+
+
+@entry(
     "(55), (56)",
     1,
     "The equations of motion follow from the Hamiltonian (1)-(2)",
-    "Exchange c0 and c1 in them. The click probability, the CFI and the QFI are unaffected.",
+    corrected="Exchange c₀ and c₁ in them. The click probability, the CFI and the QFI are "
+    "unaffected.",
 )
-def _() -> Verdict:
-    return same(printed_equations(*psi()), [0, 0])
+def _() -> Equations:
+    return motion({c1: psi()[0], c0: psi()[1]})
 
 
-@ledger.holds("(55), (56)", 1, "With c0 and c1 exchanged, they do follow from the Hamiltonian")
-def _() -> Verdict:
-    return same(printed_equations(*psi()[::-1]), [0, 0])
+@entry("(55), (56)", 1, "With c₀ and c₁ exchanged, they do follow from the Hamiltonian")
+def _() -> Equations:
+    return motion({c1: psi()[0], c0: psi()[1]}, zero=c1, one=c0)
 
 
-@ledger.corrected("(57)-(60)", 1, "The true c0 solves the second-order equation", SWAP.strip())
-def _() -> Verdict:
-    return same(printed_second_order(psi()[1]), 0)
+@entry("(57)-(60)", 1, "The true c₀ solves the second-order equation", corrected=SWAP)
+def _() -> Equations:
+    return [second_order(psi()[1])]
 
 
-@ledger.holds("(57)-(62)", 1, "Each step of Appendix A follows from (55)-(56) as printed")
-def _() -> Verdict:
+@entry("(57)-(62)", 1, "Each step of Appendix A follows from (55)-(56) as printed")
+def _() -> Equations:
     A, B = sp.symbols("A B")
     A1, B1 = A + B, I * (A - B)
-    c0 = exp(-I * omega * t / 2) * (A1 * cos(S) + B1 * sin(S))
+    zero = exp(-I * omega * t / 2) * (A1 * cos(S) + B1 * sin(S))
     shift = I * ((omega0 - omega) / 2 + b0 * cos(theta))
     braces = (shift * A1 + q / 2 * B1) * cos(S) + (shift * B1 - q / 2 * A1) * sin(S)
-    c1 = I * exp(I * omega * t / 2) / b * braces
-    steps = [printed_second_order(c0), *printed_equations(c1, c0), *printed_equations(C1, C0)]
-    steps.append(c0 - exp(-I * omega * t / 2) * (A * exp(I * S) + B * exp(-I * S)))
-    return same([*steps, C0.subs(t, 0), C1.subs(t, 0) - 1], [0] * 8)
+    one = I * exp(I * omega * t / 2) / b * braces
+    return [
+        *motion({c0: zero, c1: one}),
+        second_order(zero),
+        Equation("c_0", exp(-I * omega * t / 2) * (A * exp(I * S) + B * exp(-I * S)), zero),
+        *motion({c0: C0, c1: C1}),
+        Equation("c_0(0)", 0, C0.subs(t, 0)),
+        Equation("c_1(0)", 1, C1.subs(t, 0)),
+    ]
 
 
-@ledger.corrected("(65)", 3, "The coherence rho01", SWAP + "The modulus is right.")
-def _() -> Verdict:
+@entry("(65)", 3, "The coherence ρ₀₁", corrected=MODULUS)
+def _() -> Equations:
     printed = b / q * exp(-I * omega * t) * (D / q * (1 - cos(q * t)) - I * sin(q * t))
-    return same(printed, rho()[1, 0])
+    return [Equation(r"\rho_{01}", printed, rho()[1, 0])]
 
 
-@ledger.holds("(69)-(73)", 2, "The regularity condition: the mean score is zero (N = 5)")
-def _() -> Verdict:
+@entry("(69)-(73)", 2, "The regularity condition: the mean score is zero (N = 5)")
+def _() -> Equations:
     printed = sum(P * (n / (p * (1 - p)) - 5 / (1 - p)) for n, P in sequences(5))
     chain = sum(P * at_zero(log(P.subs(p, ANY_P))) for _, P in sequences(5))
-    moments = [sum(n**j * P for n, P in sequences(1)) for j in (0, 1)]
-    return same([printed, chain, *moments], [0, 0, 1, p])
+    total, mean = (sum(n**j * P for n, P in sequences(1)) for j in (0, 1))
+    return [
+        Equation(r"\left\langle \frac{k}{p(1 - p)} - \frac{N}{1 - p} \right\rangle", 0, printed),
+        Equation(r"\langle [\ln P]' \rangle", 0, chain),
+        Equation(r"\sum_{x_i} P(x_i)", 1, total),
+        Equation(r"\langle x_i \rangle", p, mean),
+    ]

@@ -4,7 +4,7 @@ We had the paper's running text without its displayed equations. So all but the 
 are our reconstructions (`ours=True`), and a number such as (9?) is inferred from the order.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import sympy as sp
@@ -13,20 +13,16 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import binom, norm
 from sympy import asin, cosh, coth, exp, log, oo, pi, sqrt
 
-from ... import symbolic as ours
-from ...inference.accuracy import global_cramer_rao, global_rms
-from ...inference.outcomes import outcomes
-from ...inference.posterior import posterior
-from ...inference.priors import Jeffreys, LogUniform, Uniform
-from ...models.builtin import Thermometer
-from ...symbolic import E, N, T, g, p
-from ...symbolic.verification.decision import verify
-from ...symbolic.verification.verdict import Verdict
-from .entry import Finding, Ledger
+import tlsmetro as tm
 
-ledger = Ledger("thermometry")
+from ... import symbolic as ours
+from ...symbolic import E, N, T, g, p
+from .entry import Equation, Equations, Finding, enter, r
+
+entry = partial(enter, "thermometry")
 K2 = 2 * norm.ppf(0.95)
 RANGE = (0.1, 10)
+PROBE = tm.Thermometer()  # At equilibrium.
 
 population = cache(lambda contact=g: ours.thermal_population(contact).subs(E, 1))
 BOSE, FERMI, MEMORY = 1 / (exp(1 / T) - 1), 1 / (exp(1 / T) + 1), exp(-g * coth(1 / (2 * T)))
@@ -38,25 +34,34 @@ def entropy(first: sp.Expr, second: sp.Expr) -> sp.Expr:
     return (first * log(first / second) + (1 - first) * log((1 - first) / (1 - second))) / log(2)
 
 
+def chances(shots: int) -> list[sp.Expr]:
+    """The probability of each count."""
+    return [sp.binomial(shots, n) * p**n * (1 - p) ** (shots - n) for n in range(shots + 1)]
+
+
 def van_trees_value(shots: int) -> float:
     """Our (25?)."""
     return K2 / np.sqrt((shots + 1) * np.pi**2 / 8 - (shots - 1))
 
 
-@ledger.holds("Text", 9, "The mean and the relative mean <1/T>/<1/T^2> minimise their costs")
-def _() -> Verdict:
-    guess, *moments = sp.symbols("theta m_-2 m_-1 m_0 m_1", positive=True)
-    means = dict(zip(range(-2, 2), moments, strict=True)) | {0: 1}
+@entry("Text", 9, "The mean and the relative mean minimise their costs")
+def _() -> Equations:
+    guess = sp.Symbol("guess", positive=True)
+    names = {-2: "1/T^{2}", -1: "1/T", 1: "T"}
+    means = {j: sp.Symbol(rf"\langle {{{name}}} \rangle") for j, name in names.items()} | {0: 1}
     slopes = [cost.diff(guess).expand() for cost in ((guess - T) ** 2, (guess / T - 1) ** 2)]
     best = [sp.solve(sum(s.coeff(T, j) * m for j, m in means.items()), guess)[0] for s in slopes]
-    return verify([means[1], means[-1] / means[-2]], best)
+    return [
+        Equation(r"\hat T_\mathrm{mean}", means[1], best[0]),
+        Equation(r"\hat T_\mathrm{relative}", means[-1] / means[-2], best[1]),
+    ]
 
 
-@ledger.holds("(1), (2?), (4?), (5?)", 9, "Each of five estimators minimises its cost", ours=True)
+@entry("(1), (2?), (4?), (5?)", 9, "Each of five estimators minimises its cost", ours=True)
 def _() -> Finding:
-    post = posterior(Thermometer(), Jeffreys(Thermometer(), support=RANGE), 3, 10)
+    post = tm.posterior(PROBE, tm.Jeffreys(PROBE, support=RANGE), 3, 10)
     x = np.geomspace(*RANGE, 20_001)
-    weights = x * np.sqrt(Thermometer().cfi(x)) * binom.pmf(3, 10, Thermometer().probability(x))
+    weights = x * np.sqrt(PROBE.cfi(x)) * binom.pmf(3, 10, PROBE.probability(x))
     costs = {
         "mean": lambda a: (a - x) ** 2,
         "relative_mean": lambda a: (a / x - 1) ** 2,
@@ -69,110 +74,127 @@ def _() -> Finding:
     return agree, "k = 3 of 10 on [0.1, 10]: " + ", ".join(f"{a:.2f}" for a in best) + "."
 
 
-@ledger.holds("Text", 9, "The relative median is the median of the posterior divided by T")
+@entry("Text", 9, "The relative median is the median of the posterior divided by T")
 def _() -> Finding:
-    relative = posterior(Thermometer(), Uniform(*RANGE), 3, 10).estimate("relative_median")
-    median = posterior(Thermometer(), LogUniform(*RANGE), 3, 10).median()
+    relative = tm.posterior(PROBE, tm.Uniform(*RANGE), 3, 10).estimate("relative_median")
+    median = tm.posterior(PROBE, tm.LogUniform(*RANGE), 3, 10).median()
     return np.isclose(relative, median), f"Flat prior on [0.1, 10], k = 3 of 10: {median:.5f}."
 
 
-@ledger.holds("Text", 9, "3.29 standard deviations span 90% of a Gaussian")
+@entry("Text", 9, "3.29 standard deviations span 90% of a Gaussian")
 def _() -> Finding:
     return round(K2, 2) == 3.29, f"The exact factor is {K2:.6f}."
 
 
-@ledger.holds("(6?)-(8)", 9, "For large N all five errors equal the 90% width", ours=True)
+@entry("(6?)-(8)", 9, "For large N all five errors equal the 90% width", ours=True)
 def _() -> Finding:
-    post = posterior(Thermometer(), Jeffreys(Thermometer(), support=RANGE), 200_000, 10**6)
+    post = tm.posterior(PROBE, tm.Jeffreys(PROBE, support=RANGE), 200_000, 10**6)
     names = "mean", "relative_mean", "median", "relative_median", "log_mean"
     width = post.quantile(0.95) - post.quantile(0.05)
     agree = np.allclose([post.error(name) for name in names], width, rtol=1e-4, atol=0)
-    return agree, f"k/N = 0.2, N = 10^6: all are {width:.6f}."
+    return agree, f"k/N = 0.2, N = 10⁶: all are {width:.6f}."
 
 
-@ledger.holds("(9?), (10)", 8, "The population solves the master equation", ours=True)
-def _() -> Verdict:
+@entry("(9?), (10)", 8, "The population solves the master equation", ours=True)
+def _() -> Equations:
     P = FERMI * (1 - MEMORY)
-    return verify([P, P.diff(g)], [population(), BOSE - (2 * BOSE + 1) * P])
+    return [
+        Equation("p", P, population()),
+        Equation(r"\partial_g p", BOSE - (2 * BOSE + 1) * p, P.diff(g), {p: P}),
+    ]
 
 
-@ledger.holds("(10)", 8, "Its slope with temperature", ours=True)
-def _() -> Verdict:
+@entry("(10)", 8, "Its slope with temperature", ours=True)
+def _() -> Equations:
     slope = FERMI * (1 - FERMI) * (1 - MEMORY) + 2 * g * FERMI * BOSE * (BOSE + 1) * MEMORY
-    return verify(slope / T**2, population().diff(T))
+    return [Equation(r"T^2 \partial_T p", slope, T**2 * population().diff(T))]
 
 
-@ledger.holds("(12)", 8, "N qubits hold the information N p'^2/(p(1 - p)) (N = 5)", ours=True)
-def _() -> Verdict:
-    chances = [sp.binomial(5, n) * p**n * (1 - p) ** (5 - n) for n in range(6)]
-    return verify(5 / (p * (1 - p)), sum(P.diff(p) ** 2 / P for P in chances), {p: (0, 1)})
+@entry("(12)", 8, "The information of N qubits (N = 5)", ours=True)
+def _() -> Equations:
+    slope = sp.Symbol("p'", real=True)
+    derived = sum((P.diff(p) * slope) ** 2 / P for P in chances(5))
+    return [Equation("F_N", N * slope**2 / (p * (1 - p)), derived, {N: 5})]
 
 
-@ledger.holds("(3?), (13)", 8, "The equilibrium information and Jeffreys' prior", ours=True)
-def _() -> Verdict:
+@entry("(3?), (13)", 8, "The equilibrium information and Jeffreys' prior", ours=True)
+def _() -> Equations:
     information = ours.cfi(population(oo), T)
-    claims = [1 / (4 * T**4 * cosh(1 / (2 * T)) ** 2), PRIOR]
-    return verify(claims, [information, 2 / pi * sqrt(information)])
+    return [
+        Equation("F", 1 / (4 * T**4 * cosh(1 / (2 * T)) ** 2), information),
+        Equation(r"\pi(T)", PRIOR, 2 / pi * sqrt(information)),
+    ]
 
 
-@ledger.holds(
-    "Text", 8, "p tends to 1/2, and the prior is normalised, with a 1/T^2 tail", ours=True
-)
-def _() -> Verdict:
+@entry("Text", 8, "p tends to 1/2, and the prior is normalised, with a 1/T² tail", ours=True)
+def _() -> Equations:
     coin, cold = (sp.limit(population(oo), T, end) for end in (oo, 0))
     mass = 4 / pi * (asin(sqrt(coin)) - asin(sqrt(cold)))
-    return verify([sp.S.Half, 1, 1 / pi], [coin, mass, sp.limit(T**2 * PRIOR, T, oo)])
+    return [
+        Equation(r"\lim_{T \to \infty} p", sp.S.Half, coin),
+        Equation(r"\int_0^\infty \pi(T) \, dT", 1, mass),
+        Equation(r"\lim_{T \to \infty} T^2 \pi(T)", 1 / pi, sp.limit(T**2 * PRIOR, T, oo)),
+    ]
 
 
-@ledger.holds("After (13)", 9, "The posterior mean diverges, and four other estimates do not")
+@entry("After (13)", 9, "The posterior mean diverges, and four other estimates do not")
 def _() -> Finding:
-    table = outcomes(Thermometer(), Jeffreys(Thermometer()), 10)
+    table = tm.outcomes(PROBE, tm.Jeffreys(PROBE), 10)
     others = [table.estimate(n) for n in ("median", "relative_mean", "relative_median", "log_mean")]
     return np.isinf(table.estimate("mean")).all() and np.isfinite(others).all(), "N = 10, every k."
 
 
-@ledger.holds("(14?), (15?)", 8, "The relative entropy of N shots (N = 3)", ours=True)
-def _() -> Verdict:
-    r = sp.Symbol("r", positive=True)
-    chances = [sp.binomial(3, n) * p**n * (1 - p) ** (3 - n) for n in range(4)]
-    total = sum(P * log(P / P.subs(p, r)) for P in chances) / log(2)
-    return verify(3 * entropy(p, r), total, {p: (0, 1), r: (0, 1)})
+@entry("(14?), (15?)", 8, "The relative entropy of N shots, in bits (N = 3)", ours=True)
+def _() -> Equations:
+    total = sum(P * log(P / P.subs(p, r)) for P in chances(3)) / log(2)
+    return [Equation(r"D(p \Vert r)", N * entropy(p, r), total, {N: 3})]
 
 
-@ledger.holds("(16)", 8, "The ends of the detectable range lie at one bit", ours=True)
-def _() -> Verdict:
+@entry("(16)", 8, "The ends of the detectable range lie at one bit", ours=True)
+def _() -> Equations:
     cold, hot = 1 - 2 ** (-1 / N), (1 - sqrt(1 - 4 ** (-1 / N))) / 2
-    return verify([-N * log(1 - cold) / log(2), N * entropy(sp.S.Half, hot)], [1, 1])
+    return [
+        Equation(rf"D(0 \Vert {sp.latex(cold)})", 1, -N * log(1 - cold) / log(2)),
+        Equation(
+            rf"D\left(\frac12 \,\Big\Vert\, {sp.latex(hot)}\right)", 1, N * entropy(sp.S.Half, hot)
+        ),
+    ]
 
 
-@ledger.holds("(17?)-(19?), (23?)", 10, "Averaging over T or over k gives one E_RMS", ours=True)
+@entry("(17?)-(19?), (23?)", 10, "Averaging over T or over k gives one E_RMS", ours=True)
 def _() -> Finding:
-    prior = Jeffreys(Thermometer(), support=RANGE)
-    table = outcomes(Thermometer(), prior, 10)
+    prior = tm.Jeffreys(PROBE, support=RANGE)
+    table = tm.outcomes(PROBE, prior, 10)
     estimates, (x, weights) = table.estimate("relative_mean")[:, None], prior.nodes()
-    chances = binom.pmf(table.counts[:, None], 10, Thermometer().probability(x))
-    value = K2 * np.sqrt(weights @ (chances * (estimates / x - 1) ** 2).sum(0))
-    return np.isclose(value, global_rms(table, "relative_mean")), f"N = 10: {value:.4f}."
+    pmf = binom.pmf(table.counts[:, None], 10, PROBE.probability(x))
+    value = K2 * np.sqrt(weights @ (pmf * (estimates / x - 1) ** 2).sum(0))
+    return np.isclose(value, tm.global_rms(table, "relative_mean")), f"N = 10: {value:.4f}."
 
 
-@ledger.holds("(20?)", 10, "The prior's mass is (4/pi) arcsin sqrt(p)", ours=True)
-def _() -> Verdict:
-    return verify((4 / pi * asin(sqrt(population(oo)))).diff(T), PRIOR)
+@entry("(20?)", 10, "The prior's mass below T", ours=True)
+def _() -> Equations:
+    printed = sp.Derivative(4 / pi * asin(sqrt(population(oo))), T)
+    return [Equation(r"\pi(T)", printed, PRIOR)]
 
 
-@ledger.holds("(22)", 10, "E_CRB in closed form", ours=True)
+@entry("(22)", 10, "E_CRB = 3.29 ln(T₂/T₁)/((φ₂ − φ₁) √N), with φ = 2 arcsin √p", ours=True)
 def _() -> Finding:
-    low, high = np.arcsin(np.sqrt(Thermometer().probability(RANGE)))
+    low, high = np.arcsin(np.sqrt(PROBE.probability(RANGE)))
     value = K2 * np.log(RANGE[1] / RANGE[0]) / (2 * (high - low))
-    agree = np.isclose(value, global_cramer_rao(Thermometer(), 1, RANGE))
-    return agree, f"On [0.1, 10] it is {value:.4f}/sqrt(N)."
+    agree = np.isclose(value, tm.global_cramer_rao(PROBE, 1, RANGE))
+    return agree, f"On [0.1, 10] it is {value:.4f}/√N."
 
 
-@ledger.holds("(24), (25?)", 10, "The modified van Trees bound and its closed form", ours=True)
+@entry(
+    "(24), (25?)",
+    10,
+    "Van Trees: E_RMS ≥ 3.29/√((N + 1)π²/8 − (N − 1))",
+    ours=True,
+)
 def _() -> Finding:
     integrands = T**2 * ours.cfi(population(oo), T), (T * log(PRIOR).diff(T)) ** 2
     J, own = (quad(sp.lambdify(T, PRIOR * f), 0.01, np.inf)[0] for f in integrands)
-    least = global_rms(outcomes(Thermometer(), Jeffreys(Thermometer()), 10), "relative_mean")
+    least = tm.global_rms(tm.outcomes(PROBE, tm.Jeffreys(PROBE), 10), "relative_mean")
     bound = K2 / np.sqrt(10 * J + own)
     holds = np.isclose(bound, van_trees_value(10)) and least >= bound
     return holds, f"N = 10: the least E_RMS is {least:.4f}, the bound {bound:.4f}."

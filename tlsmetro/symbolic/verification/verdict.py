@@ -64,7 +64,7 @@ class Verdict:
     def __bool__(self) -> bool:
         return self.status in ("proved", "numerical")
 
-    def _evidence(self, show: Callable[[sp.Basic], str], words: str) -> list[str]:
+    def phrases(self, show: Callable[[sp.Basic], str], words: str = "{}") -> list[str]:
         """The counterexample in phrases, with mathematics through `show` and text in `words`."""
         if self.counterexample is None:
             return []
@@ -80,7 +80,7 @@ class Verdict:
         ]
 
     def __repr__(self) -> str:
-        evidence = "".join(self._evidence(lambda e: sp.sstr(e, full_prec=False), "{}"))
+        evidence = "".join(self.phrases(lambda e: sp.sstr(e, full_prec=False)))
         return f"{self.status}: {self.reason}\n{evidence}".strip()
 
     def _repr_latex_(self) -> str:
@@ -91,7 +91,7 @@ class Verdict:
             sides = sp.latex(self.claim), sp.latex(self.reference)
             if max(map(len, sides)) < LONGEST:
                 lines.append(rf"\displaystyle {sides[0]} \;{sign}\; {sides[1]}")
-        phrases = self._evidence(sp.latex, r"\text{{{}}}")
+        phrases = self.phrases(sp.latex, r"\text{{{}}}")
         if len("".join(phrases)) > LONGEST:  # MathJax does not wrap lines.
             lines += [phrases[0], phrases[1], "".join(phrases[2:])]
         elif phrases:
