@@ -100,6 +100,9 @@ def test_infinite_information_gives_zero():
     assert tm.van_trees(RABI, stairs, 8) == 0
     step = tm.Model.from_probability(sp.Piecewise((0.1, X < 1), (0.9, True)), X)
     assert_allclose(tm.van_trees(step, tm.Gaussian(1, 2), [0, 8]), [4, 0])
+    height = sp.Symbol("h")
+    step = tm.Model.from_probability(0.5 + height * sp.sign(X - 1), X, {height: [0, 0.3]})
+    assert_allclose(tm.van_trees(step, tm.Gaussian(1, 2), 8), [4, 0])
 
 
 def midpoints(prior, size):

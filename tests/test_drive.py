@@ -132,3 +132,11 @@ def test_a_gap_is_chosen_for_a_prior_on_all_temperatures():
     assert_allclose(best.cfi, mean, 1e-7)
     others = tm.Thermometer(gap=np.geomspace(0.1, 10, 50))
     assert best.cost <= tm.drive_cost(others, prior).min()
+
+
+def test_a_formula_that_cancels_at_the_optimum_finds_the_same_drive():
+    x, omega, b0 = sp.symbols("x omega b0", real=True)
+    q = sp.sqrt((omega - x) ** 2 + 4 * b0**2)
+    own = tm.Model.from_probability((2 * b0 / q * sp.sin(q / 2)) ** 2, x, {omega: 1, b0: 1})
+    found = [tm.optimal_drive(m, tm.Uniform(1.5, 5), bounds=PLANE) for m in (own, tm.Rabi())]
+    assert_allclose(found[0].cost, found[1].cost, 1e-5)

@@ -52,7 +52,7 @@ def finite_support(prior: Prior) -> Support:
 def curve_points(model: Model, low: float, high: float) -> Array:
     """Even steps, with more where they would pass over a line or a fringe of p."""
     x, record = inner_points(low, high), Record.empty(model)
-    fine = resolved_nodes(record, first_edges(record, (x[0], x[-1]), x[:0]))
+    fine = resolved_nodes(record, first_edges(record, (x[0], x[-1])))
     p = model.probability(fine)
     missed = abs(p - np.interp(fine, x, model.probability(x))).max() > 0.02 * np.ptp(p)
     return np.union1d(x, fine) if missed else x

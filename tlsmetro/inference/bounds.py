@@ -95,7 +95,7 @@ def van_trees(
             "does not; use tm.ziv_zakai, which holds for any prior"
         )
     mean = _mean_information(check_model(model), prior, quantum, relative)
-    mean = np.where(each_setting(model, lambda one: _steps(one, prior)), np.inf, mean)
+    mean = np.where(_steps(model, prior), np.inf, mean)
     total = _total(shots, mean) + prior.fisher_information(relative)
     return _reciprocal(total / (1 - pedestal) ** 2)
 
@@ -176,13 +176,16 @@ def _pedestal(prior: Prior) -> float:
     return height and prior.average(lambda x: height / np.maximum(prior.pdf(x), height))
 
 
-def _steps(model: Model, prior: Prior) -> bool:
-    """Whether p jumps: that is infinite information, which the derivative does not show."""
-    x = model.landmarks(*prior.support)[:, None]
-    gap = np.maximum(1e-12 * np.diff(prior.quantile([0.25, 0.75])), 8 * np.spacing(abs(x)))
-    x = prior._open(x + gap * [-1, 1])
-    change, smooth = abs(np.diff(model.probability(x))), 4 * gap * abs(model.slope(x))
-    return bool((change > smooth.max(1, keepdims=True) + 1e-7).any())
+def _steps(model: Model, prior: Prior) -> Any:
+    """Whether p jumps, by setting: that is infinite information, which no derivative shows."""
+    jumps = np.zeros(model.shape, bool)
+    if model.has_steps:
+        setting, x = model.landmarks_by_setting(*prior.support)
+        gap = np.maximum(1e-12 * np.ptp(prior.interval(0.5)), 8 * np.spacing(abs(x)))
+        marked, sides = pick(model, setting), prior._open(x + gap * [[-1], [1]])
+        change, smooth = np.ptp(marked.probability(sides), 0), abs(marked.slope(sides)).max(0)
+        jumps.flat[setting[change > 4 * gap * smooth + 1e-7]] = True
+    return jumps
 
 
 def _total(shots: ArrayLike, information: Any) -> Any:

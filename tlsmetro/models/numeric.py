@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import cache, cached_property, reduce
 from typing import Any
 
@@ -13,7 +14,8 @@ from sympy.printing.numpy import SciPyPrinter
 from .._checks import Array
 from . import stable
 
-ACCURACY = 1e-10  # relative error above which a point is computed again in mpmath
+# The relative error above which a point is computed again in mpmath.
+ACCURACY = ContextVar("ACCURACY", default=1e-10)
 ROUNDING = 1e-12  # by how much a condition may fail
 MAX_SLOW_POINTS = 50_000
 DIGITS = (30, 120, 480, 1920)  # tried in turn
@@ -167,7 +169,7 @@ class Compiled:
     def _accurate(self, values: list, errors: list, x: Array, controls: tuple) -> Any:
         """Where the error bounds are small enough for every one of the values."""
         sizes = [reduce(np.maximum, map(abs, values))] * self.count if self.joint else values
-        fine = [e <= ACCURACY * abs(size) for e, size in zip(errors, sizes, strict=True)]
+        fine = [e <= ACCURACY.get() * abs(size) for e, size in zip(errors, sizes, strict=True)]
         if not all(map(np.all, fine)):
             # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
             # Root finders end up just there, and would be tens of times slower in mpmath.

@@ -13,14 +13,13 @@ from ...models.model import Model
 from ..bounds import plain
 from ..core.record import check_model
 from .evolution import descend
-from .objective import Objective, weighted
+from .objective import ROUGH, Objective, weighted
 
 Bounds = Mapping[str, tuple[float, float]] | None
 
 PAPER_BOUNDS = {"b0": (0, 10), "omega": (-30, 30), "theta": (1e-4, np.pi - 1e-4)}
 MAX_GRID = 3 * 10**7
 TIE = 1e-9  # the relative difference below which two costs on the grid are the same
-ROUGH = 1e-7  # the tolerance of averages during a search; the result is then computed in full
 STARTS = 32  # local minima of the grid that the continuous search refines
 
 
@@ -124,7 +123,7 @@ class _Search:
         self.model, self.alpha = check_model(model), _checks.fraction("alpha", alpha)
         if self.alpha.ndim > 1:
             raise ValueError(f"alpha must be a number or a sequence, got shape {self.alpha.shape}")
-        self.objective = Objective(x, scaling, bool(self.alpha.any()), ROUGH)
+        self.objective = Objective(x, scaling, bool(self.alpha.any()), rough=True)
         self.exact = Objective(x, scaling, bool(self.alpha.any()))
         self.precision = ROUGH if self.objective.prior else 1e-11
         if bounds is None and model.controls.keys() >= PAPER_BOUNDS.keys():
@@ -179,7 +178,7 @@ class _Search:
         best: list[Array] = []
         for i in np.argsort(costs, kind="stable"):
             distinct = all(abs(found[i] - other).max() > 0.5 for other in best)
-            if distinct and costs[i] <= costs.min() * (1 + 1e-6):
+            if distinct and costs[i] <= costs.min() * (1 + 10 * ROUGH):
                 best.append(found[i])
         return min(self._drive(best, alpha), self.on_grid(alpha), key=lambda drive: drive.cost)
 

@@ -1,6 +1,7 @@
 """The two terms of a drive's cost, at one value of the unknown or averaged over many."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ from ... import _checks
 from ..._checks import Array
 from ..._numerics import chunks, find_roots
 from ...models.model import Model
+from ...models.numeric import ACCURACY
 from ..core.averages import average_by_setting
 from ..core.mesh import TooManyFringes
 from ..core.quadrature import TOLERANCE
@@ -17,6 +19,7 @@ from ..core.record import check_domain, pick
 from ..priors import Uniform, as_prior
 
 MAX_EVALUATIONS = 3 * 10**8  # of the model, in all the averages of one search
+ROUGH = 1e-6  # the tolerance of averages during a search
 PROBES = 33  # points of an interval between which p is watched for a turn
 
 
@@ -29,9 +32,9 @@ def weighted(alpha: Any, gap: Array, variance: Array) -> Array:
 class Objective:
     """The scaled F_Q - F and 1/F of every setting of a model. `x` is as in `drive_cost`."""
 
-    def __init__(self, x: Any, scaling: str, needs_gap: bool, tolerance: float = TOLERANCE) -> None:
+    def __init__(self, x: Any, scaling: str, needs_gap: bool, rough: bool = False) -> None:
         self.scaling = _checks.choice("scaling", scaling, ("t^2", "omega^2", "none"))
-        self.needs_gap, self.tolerance, self.evaluations = needs_gap, tolerance, 0
+        self.needs_gap, self.rough, self.evaluations = needs_gap, rough, 0
         self.interval = isinstance(x, tuple)
         if self.interval:
             self.prior: Any = Uniform(*_checks.interval("x", x))
@@ -61,7 +64,11 @@ class Objective:
 
         if self.prior is None:
             return np.asarray(function(model, self.x))
-        return average_by_setting(self.prior, counted, model, self.tolerance)
+        context = copy_context()
+        if self.rough:  # a formula cancels on slivers too thin to matter, and mpmath is slow
+            context.run(ACCURACY.set, 0.01)
+        tolerance = ROUGH if self.rough else TOLERANCE
+        return context.run(average_by_setting, self.prior, counted, model, tolerance)
 
     def _scale(self, model: Model) -> Any:
         if self.scaling == "omega^2":
