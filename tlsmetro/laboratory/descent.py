@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._checks import Array
-from .curve import FREQUENCY, HIGH, LOW, Curve
+from .curves import FREQUENCY, HIGH, LOW, Curve
 from .likelihood import EDGE, deviances
 
 MAX_STEPS, MAX_MOVES = 150, 20  # of a descent, and along a profile

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._checks import fraction, interval, single
+from .curves import Fringe, Line
 from .frequency import fit_frequency
-from .fringe import Fringe
-from .line import Line
 from .reading import Counts, read_counts
 from .result import Fit
 from .thermal import fit_temperature

@@ -6,16 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array
-from .curve import FREQUENCY, Curve
+from .curves import FREQUENCY, Curve, Drift, Fringe
 from .descent import minimise, profile
-from .fringe import Drift, Fringe
 from .likelihood import PLAUSIBLE, Z90, Scatter, deviances
 from .result import Fit
 
 DOUBTFUL = 0.01  # below this p-value, search again before blaming the data
 FALSE_ALARM = 0.003  # the chance that flat data may have of giving a frequency
 SUPPORT = 12  # the deviance by which a signal must beat a constant without its best point
-NO_FRINGE = 0.02  # fringes over the scan that are as good as none
 
 
 class Valleys:
@@ -55,11 +53,10 @@ def fit_frequency(curve: Curve, quantity: str) -> Fit:
     if valleys.no_signal:
         return report(notes=(valleys.no_signal,))
     targets = scatter.sigma * np.array([-PLAUSIBLE, -Z90, Z90, PLAUSIBLE])
-    ends = profile(curve, valleys.best, valleys.fisher, targets)
-    if reason := _not_pinned(valleys, ends):
+    lowest, low, high, highest = profile(curve, valleys.best, valleys.fisher, targets)
+    if reason := _not_pinned(valleys, low, high):
         return report(notes=(reason,))
 
-    lowest, low, high, highest = ends  # of the plausible frequencies, and of the 90% interval
     # The interval takes in any other good fit that lies in the same valley.
     near = [low, high, *(x for x in valleys.within(Z90) if lowest < x < highest)]
     low, high = curve.hertz([min(near), max(near)])
@@ -68,9 +65,16 @@ def fit_frequency(curve: Curve, quantity: str) -> Fit:
     separate = _separate(valleys.within(PLAUSIBLE), max(highest - best, best - lowest))
     report = partial(report, error=error, candidates=tuple(curve.hertz(separate)))
     if len(separate) > 1:
-        note = f"These fit about equally well: narrow the range, or {curve.cure}."
+        cure = "space the delays unevenly" if isinstance(curve, Fringe) else "scan more finely"
+        note = f"These fit about equally well: narrow the range, or {cure}."
         return report(status="ambiguous", notes=(note,))
-    return report(status="ok", interval=(low, high), notes=curve.caveats(valleys.best))
+    result = report(status="ok", interval=(low, high))
+    if isinstance(curve, Fringe):
+        return result.noting(
+            f"Searched {curve.searched()}; a faster fringe could pass for this one."
+        )
+    outside = "The centre is extrapolated: it lies outside the scan."
+    return result if 0 <= best <= 1 else result.noting(outside)
 
 
 def _search(curve: Curve) -> Valleys:
@@ -99,14 +103,13 @@ def _no_signal(curve: Curve, best: Array, scatter: Scatter) -> str:
     return ""
 
 
-def _not_pinned(valleys: Valleys, ends: Array) -> str:
+def _not_pinned(valleys: Valleys, low: float, high: float) -> str:
     """Why the signal sets no bounds on the frequency, if it does not."""
-    curve, (lowest, low, high, _) = valleys.curve, ends
+    curve = valleys.curve
     if isinstance(curve, Fringe):
         drift = Drift(curve.pooled)
         _, deviance, _ = minimise(drift, drift.starts())
-        slowest = min(lowest, *valleys.within(PLAUSIBLE))
-        if slowest < NO_FRINGE or deviance.min() < valleys.level(PLAUSIBLE):
+        if deviance.min() < valleys.level(PLAUSIBLE):
             return "A decay or drift with no fringe fits too: use longer delays, or detune further."
     if low <= curve.lower[FREQUENCY] or high >= curve.upper[FREQUENCY]:
         return (

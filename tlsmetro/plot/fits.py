@@ -19,11 +19,11 @@ class _Points:
     """A fit's data as drawn: `counts` of `shots` at `x`, where the curve gives `p`."""
 
     def __init__(self, result: Fit) -> None:
-        data, sweep = result.data, KINDS[result.data.kind]
+        data, (quantity, base, _) = result.data, KINDS[result.data.kind]
         settings = np.asarray(data.settings)
-        unit, self.scale = prefixed(settings, sweep.base)
+        unit, self.scale = prefixed(settings, base)
         self.swept = bool(np.ptp(settings))  # or else the rows are runs at one setting
-        self.label = f"{sweep.quantity} ({unit})" if self.swept else "run"
+        self.label = f"{quantity} ({unit})" if self.swept else "run"
         x = settings / self.scale if self.swept else np.arange(1.0, settings.size + 1)
         group = np.arange(x.size)
         if x.size > MAX_POINTS:
