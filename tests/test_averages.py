@@ -25,7 +25,7 @@ def test_a_divergence_at_either_end_is_infinite(prior):
     assert tm.bayesian_information(COIN, prior).cfi == np.inf
 
 
-@pytest.mark.parametrize("place", [0, 0.3, 2])
+@pytest.mark.parametrize("place", [0, 0.3, 0.5, 2])
 def test_a_pole_diverges_or_not_by_its_power(place):
     def mean(power):
         return tm.Uniform(-1, 2).average(lambda x: abs(x - place) ** -power)
@@ -76,3 +76,30 @@ def test_settings_diverge_one_by_one():
 def test_endless_fringes_are_refused():
     with pytest.raises(ValueError, match="too many fringes"):
         tm.optimal_drive(tm.Rabi(t=1e4), tm.Uniform(-30, 30))
+
+
+def test_a_faint_divergence_is_found_among_many_settings_too():
+    decay = tm.Model.from_probability(sp.exp(-X * C), X, {C: [1, 2, 3, 4]})  # F goes as c/x
+    prior = tm.Gaussian(10, 1, support=(0, np.inf))
+    assert np.isinf(tm.bayesian_information(decay, prior).cfi).all()
+    with pytest.raises(ValueError, match="diverges"):
+        tm.optimal_drive(decay, prior, scaling="none", bounds={C: (0.01, 1)})
+    assert tm.Gaussian(5, 1).average(lambda x: 1 / abs(x)) == np.inf
+
+
+def test_overflow_counts_only_where_the_prior_has_not_outrun_it():
+    assert tm.as_prior(stats.expon()).average(np.exp) == np.inf
+    assert tm.Gaussian(0, 1).average(np.exp) == pytest.approx(np.exp(0.5))
+
+
+def test_a_pole_too_steep_for_floating_point_is_refused():
+    with pytest.raises(ValueError, match="too steep"):
+        tm.Uniform(0, 1).average(lambda x: abs(x - 0.3) ** -0.9)
+
+
+def test_the_phase_of_a_distant_fringe_does_not_decide_divergence():
+    t = np.linspace(0, 20, 40)[11]  # F has a trough at one of the far points
+    model = tm.Ramsey(t=t, t2=5)
+    wrapped = stats.wrapcauchy(np.exp(-0.1 * t))
+    exact = quad(lambda angle: model.cfi(angle / t) * wrapped.pdf(angle), 0, 2 * np.pi)[0]
+    assert tm.bayesian_information(model, stats.cauchy(0, 0.1)).cfi == pytest.approx(exact, 1e-6)

@@ -140,3 +140,10 @@ def test_a_formula_that_cancels_at_the_optimum_finds_the_same_drive():
     own = tm.Model.from_probability((2 * b0 / q * sp.sin(q / 2)) ** 2, x, {omega: 1, b0: 1})
     found = [tm.optimal_drive(m, tm.Uniform(1.5, 5), bounds=PLANE) for m in (own, tm.Rabi())]
     assert_allclose(found[0].cost, found[1].cost, 1e-5)
+
+
+def test_an_infinite_gap_with_no_weight_costs_nothing():
+    x = sp.Symbol("x", positive=True)
+    coin = tm.Model.from_state([sp.sqrt(x), sp.sqrt(1 - x)], x, click=[1, 0], domain=(0, 1))
+    costs = tm.drive_cost(coin.with_readout(0.1, 0.1), tm.Uniform(0, 1), [0, 0.5])
+    assert_allclose(costs, [1 / (1.6 * np.log(9)), np.inf])

@@ -152,3 +152,25 @@ def test_the_density_at_a_pole_is_infinite_unless_the_counts_cancel_it():
     for counts, expected in [(0, [np.inf, 0]), (3, [0, 0]), (8, [0, np.inf])]:
         post = tm.posterior(COIN, stats.beta(0.5, 0.5), counts, shots=8)
         assert post.pdf([0, 1]) == pytest.approx(expected)
+
+
+def test_a_region_does_not_bridge_empty_bins():
+    histogram = stats.rv_histogram(([5, 0, 0, 5], np.linspace(0, 1, 5)), density=False)
+    low = stats.beta(3, 3).ppf(0.1 * stats.beta(3, 3).cdf(0.25))
+    region = tm.posterior(COIN, histogram, counts=2, shots=4).region(0.9)
+    assert np.ravel(region) == pytest.approx([low, 0.25, 0.75, 1 - low])
+
+
+@pytest.mark.parametrize(("loc", "scale"), [(0, 2), (-1, 2), (-1, 1), (-100, 101), (3, 0.7)])
+def test_both_ends_of_a_shifted_prior_are_alike(loc, scale):
+    post = tm.posterior(RABI, stats.arcsine(loc, scale), counts=0, shots=0)
+    assert post.modes(local=True).tolist() == [loc, loc + scale]
+    middle = tm.as_prior(stats.beta(0.1, 0.1, loc, scale)).mean()
+    assert middle == pytest.approx(loc + scale / 2, abs=1e-5 * scale)
+    for shapes in [(5, 2.2), (2.2, 5)]:
+        information = tm.as_prior(stats.beta(*shapes, loc, scale)).fisher_information()
+        assert information * scale**2 == pytest.approx(6.2 * 5.2 * (1 / 3 + 1 / 0.2), rel=1e-5)
+
+
+def test_a_turn_within_rounding_of_an_end_is_no_ambiguity():
+    assert tm.unambiguous(RABI, (-4, 1)) and tm.unambiguous(RABI, (1, 6))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from .._numerics import EPS
 from ..models.model import Model
 from .core.mesh import first_edges, resolved_nodes
 from .core.modes import maxima, search_grid
@@ -78,9 +79,11 @@ def unambiguous(model: Model, support: tuple[float, float]) -> Any:
     """
     ends = _checks.interval("support", support, infinite=True)
     settings = np.arange(np.prod(check_model(model).shape, dtype=int))
+    rounding = 4 * EPS * np.abs(ends).max(where=np.isfinite(ends), initial=0)  # of a turn at an end
     answer = np.empty(model.shape, bool)
     for some in np.array_split(settings, 1 + settings.size // 32):  # few share their landmarks
         record = Record.empty(pick(model, some))
-        slopes = record.slopes(resolved_nodes(record, first_edges(record, ends)))
+        x = resolved_nodes(record, first_edges(record, ends))
+        slopes = record.slopes(x[(x > ends[0] + rounding) & (x < ends[1] - rounding)])
         answer.flat[some] = (slopes > 0).any(0) != (slopes < 0).any(0)
     return answer if answer.ndim else bool(answer)

@@ -80,7 +80,8 @@ class Posterior(Distribution):
         """The smallest set that holds this probability, as a list of intervals."""
         level = _checks.credibility(level)
         peaks = maxima(self._record, self.prior, self._grid, local=True).x
-        x = np.unique(np.r_[self._grid, peaks.clip(*self._grid[[0, -1]])])
+        gaps = (self._summary.panels.high[:-1] + self._summary.panels.low[1:]) / 2
+        x = np.unique(np.r_[self._grid, gaps, peaks.clip(*self._grid[[0, -1]])])
         heights = np.maximum(self._log_density(x), -1e300)
         around = np.r_[self.support[0], x, self.support[1]]
 

@@ -38,10 +38,15 @@ class _Weighted:
 
     @np.errstate(all="ignore")
     def _log_function(self, x: Array) -> Array:
-        values = np.broadcast_to(self._function(self._prior._open(x.ravel())), x.size)
+        flat = self._prior._open(x.ravel())
+        values = np.broadcast_to(self._function(flat), x.size)
+        if np.any(pole := values == np.inf):  # a node may have hit one: read just beside it
+            beside = self._prior._open(np.nextafter(flat, np.inf))
+            values = np.where(pole, self._function(beside), values)
         values = _checks.non_negative("the function's value", values, infinite=True)
         return np.log(np.minimum(values, HUGE)).reshape(x.shape)
 
+    @np.errstate(invalid="ignore")
     def _log_density(self, x: Array) -> Array:
         return self._prior._log_density(x) + self._log_function(x)
 
@@ -58,22 +63,30 @@ def guided_nodes(prior: "Prior", guide: Function, model: Model) -> tuple[Array, 
 
 def average(prior: "Prior", function: Function, model: Model | None = None) -> float:
     """The mean of a function that is nowhere negative; inf if it diverges."""
-    return average_with_poles(prior, function, *_poles_at_ends(prior, function), model)
+    ends, margins, powers = np.array(prior.support), np.zeros(2), np.zeros(2)
+    if (sparse := _sparse_ends(prior)).any():
+        margin = np.minimum(_margin(ends[sparse]), 1e-4 * np.ptp(ends))
+        log_function = _Weighted(prior, function)._log_function
+        powers[sparse] = _pole_power(log_function, ends[sparse], INWARDS[sparse] * margin)
+        margins[sparse] = margin * (powers[sparse] < 0)
+    return average_with_poles(prior, function, margins, powers, model)
+
+
+def _sparse_ends(prior: "Prior") -> np.ndarray:
+    """The ends near which numbers run out. Zero is approached as infinity is, on a ladder."""
+    return np.isfinite(prior.support) & np.not_equal(prior.support, 0)
+
+
+def _margin(point: Array) -> Array:
+    return np.maximum(1e6 * np.spacing(abs(point)), 1e-130)
 
 
 @np.errstate(all="ignore")
-def _poles_at_ends(prior: "Prior", function: Function) -> tuple[Array, Array]:
-    """For each end, a margin within which the function is a negative power, and that power."""
-    ends, found = np.array(prior.support), np.zeros((2, 2))
-    sparse = np.isfinite(ends) & (ends != 0)  # zero is approached as infinity is, on a ladder
-    if sparse.any():
-        margin = np.minimum(1e6 * np.spacing(abs(ends[sparse])), 1e-4 * np.ptp(ends))
-        x = prior._open(ends[sparse] + INWARDS[sparse] * margin * [[1e-4], [1e-2], [1]])
-        heights, distance = _Weighted(prior, function)._log_function(x), abs(x - ends[sparse])
-        inner, outer = np.diff(heights, axis=0) / np.diff(np.log(distance), axis=0)
-        pole = (outer < -0.01) & (abs(inner - outer) < 0.01)
-        found[:, sparse] = np.where(pole, [distance[-1], outer], 0)
-    return found[0], found[1]
+def _pole_power(log_function: Callable[[Array], Array], point: Array, step: Array) -> Array:
+    """The negative power of the distance that a function follows within a step of a point, or 0."""
+    x = point + step * np.array([[1e-4], [1e-2], [1]])
+    inner, outer = np.diff(log_function(x), axis=0) / np.diff(np.log(abs(x - point)), axis=0)
+    return np.where((outer < -0.01) & (abs(inner - outer) < 0.01), outer, 0)
 
 
 def average_with_poles(
@@ -90,24 +103,36 @@ def average_with_poles(
         return np.inf
     held = _Weighted(prior, lambda x: function(x.clip(*inner)))
     summary = Summary.of(Record.empty(model), held, moments=False)
-    if not summary.proper or _diverges_inside(prior, summary):
+    if not summary.proper or _diverges_inside(held, summary):
         return np.inf
     total = np.exp(summary.log_total[0])
     if poles.any():
         total += np.exp(held._log_density(inner[poles])) * margins[poles] @ (1 / joint - 1 / own)
-    return float(total) if total < HUGE**0.9 else np.inf
+    return float(total)
 
 
 def _too_narrow(panels: Panels) -> np.ndarray:
     return (panels.rounding() > 1e-4) | (panels.width < 1e-140)
 
 
-def _diverges_inside(prior: "Prior", summary: Summary) -> bool:
-    """Whether the integral piles up on panels too narrow to split, where the prior does not."""
-    panels = summary.panels
-    narrowest = _too_narrow(panels)
-    share = summary.weights().reshape(-1, ORDER)[narrowest].sum()
-    return share > 0.01 and np.exp(prior._log_weights(panels)[narrowest]).max() < 1e-9
+def _diverges_inside(density: _Weighted, summary: Summary) -> bool:
+    """Whether the function overflows where it matters, or has a pole of the first order or more."""
+    weights, narrow = summary.weights()[0], _too_narrow(summary.panels).repeat(ORDER)
+    if weights @ (density._log_function(summary.x) >= np.log(HUGE)) > TOLERANCE:
+        return True
+    if not narrow.any():
+        return False
+    pole = summary.x[narrow][density._log_density(summary.x[narrow]).argmax()]
+    step = 1e3 * _margin(pole)  # the pole's place is known only to a few units of rounding
+    if not density.support[0] + step < pole < density.support[1] - step:
+        return False
+    power = _pole_power(density._log_density, pole, step * INWARDS).min()
+    if -0.999 < power < 0 and weights @ narrow > 1e-3:
+        raise ValueError(
+            f"the function's pole at {pole:.9g} is too steep to integrate; "
+            "move the origin there, or end the support there"
+        )
+    return power <= -0.999
 
 
 def average_by_setting(
@@ -117,12 +142,13 @@ def average_by_setting(
     prior._require_proper()
     means = np.full(model.shape, np.nan)
     if means.size > 3:
-        edges = first_edges(Record.empty(None), prior.support, prior._hints, pieces=4)
-        edges = np.unique(edges.clip(*prior._summary.span))
+        whole = first_edges(Record.empty(None), prior.support, prior._hints, pieces=4)
+        edges = np.unique(whole.clip(*prior._summary.span))
         for part in chunks(means.size, 2 * edges.size * ORDER):
-            means.flat[part] = found = _in_step(
-                prior, function, pick(model, part), edges, tolerance
-            )
+            some = pick(model, part)
+            found = _in_step(prior, function, some, edges, tolerance)
+            found[_may_diverge(prior, function, some, whole)] = np.nan
+            means.flat[part] = found
             if np.isnan(found).mean() * means.size > MAX_ALONE:
                 raise TooManyFringes
     for index in np.flatnonzero(np.isnan(means)):
@@ -157,6 +183,18 @@ def _in_step(
         pieces = 4 * (rough & np.isfinite(totals[setting]))
         setting, (low, high) = setting.repeat(pieces), panels.split(pieces)
     return np.where(beyond <= tolerance * totals, totals, np.nan)
+
+
+@np.errstate(all="ignore")
+def _may_diverge(prior: "Prior", function: OfModel, model: Model, edges: Array) -> np.ndarray:
+    """For a row of settings, whether the integral fails to die away towards an end."""
+    ends, sparse = np.array(prior.support), _sparse_ends(prior)
+    beside = ends + INWARDS * _margin(ends) * [[1e-4], [1]]
+    x = prior._open(np.where(sparse, beside, edges[[[0, -1], [1, -2]]]))
+    values = function(model, x[..., None])
+    weights = prior._log_density(x) + np.log(abs(x - np.where(sparse, ends, 0)))
+    outer, inner = np.log(values) + weights[..., None]
+    return (outer > inner - 0.01).any(axis=0)
 
 
 def _first_panels(model: Model, edges: Array) -> tuple[np.ndarray, Array, Array]:

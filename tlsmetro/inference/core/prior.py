@@ -43,7 +43,8 @@ class Prior(Distribution):
     def average(self, function: Function, model: Model | None = None) -> float:
         """The mean of a function that is nowhere negative; inf if it diverges.
 
-        Pass the `model` that the function comes from, so that its narrow features are found.
+        The function is sampled, so a spike or a window may pass between the nodes. If it comes from
+        a `model`, pass that, and its narrow features are found. For a window, use :meth:`cdf`.
 
         >>> import tlsmetro as tm
         >>> rabi = tm.Rabi(omega=1, b0=1)
@@ -85,7 +86,7 @@ class Prior(Distribution):
             return self._jumps.size > 0
         # Otherwise integration by parts turns the total probability into this.
         x, weights = self.nodes()
-        centre = x[weights.argmax()]
+        x, centre = self._open(x), x[weights.argmax()]
         reach = np.nan_to_num(np.subtract(self.support, centre), posinf=0, neginf=0)
         total = np.diff(reach * self._end_heights())[0] - weights @ ((x - centre) * self.score(x))
         return abs(total - 1) > 1e-3

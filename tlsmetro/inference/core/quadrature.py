@@ -17,6 +17,7 @@ from .record import Record
 
 TOLERANCE = 3e-11  # a panel's error, as a share of the total
 NEGLIGIBLE = 1e-16  # a panel's greatest possible share, below which it is dropped
+PHASES = 32
 MARGINAL = 1e-6  # a tail whose exponent is this close to divergence diverges
 
 
@@ -45,20 +46,25 @@ def tail_decay(record: Record, prior: Density, edges: Array) -> Array:
     The shape is (rows, 2). An end that is neither zero nor infinite has no tail, and gives inf.
     """
     decay = np.full((len(record.counts), 2), np.inf)
-    for side, probes in enumerate((edges[[3, 0]], edges[[-4, -1]])):
+    for side, (inner, outer) in enumerate((edges[[3, 0]], edges[[-4, -1]])):
         if prior.support[side] not in (0, np.inf, -np.inf):
             continue
-        inner, outer = prior._log_density(probes)
-        if outer == -np.inf:
+        # Fringes may go on for ever, so each place is probed at many phases for their envelope.
+        probes = np.outer([inner, outer], 1 - 4 * EPS * np.arange(PHASES) ** 2).ravel()
+        heights = np.maximum(prior._log_density(probes), -1e200)
+        if heights[PHASES:].max() == -1e200:
             continue
-        fall = (inner - outer) + np.log(probes[0] / probes[1])
-        vanishes = False
+        heights, vanishes = heights - heights.max(), False
         p, q = record.probabilities(probes)
         for times, chance in ((record.counts, p), (record.misses, q)):
             floored = np.maximum(chance, TINY)
-            fall = fall + times @ np.log(floored[0] / floored[1])
-            vanishes = vanishes | (times @ (chance[1] <= TINY) > 0)
-        decay[:, side] = np.where(vanishes, np.inf, fall / abs(np.log(probes[1] / probes[0])))
+            heights = heights + times @ np.log(floored / floored[0]).T
+            vanishes = vanishes | (times @ (chance[PHASES:].max(0) <= TINY) > 0)
+        near, far = heights[:, :PHASES], heights[:, PHASES:]
+        folds = np.log(outer / inner)
+        rate = (near.max(1) - far.max(1) - folds) / abs(folds)
+        rate = np.where(np.ptp(far, axis=1) > 0.1, rate.round(1), rate)  # an envelope is rough
+        decay[:, side] = np.where(vanishes, np.inf, rate)
     return decay
 
 

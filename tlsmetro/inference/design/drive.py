@@ -11,9 +11,10 @@ from ... import _checks
 from ..._checks import Array
 from ...models.model import Model
 from ..bounds import plain
+from ..core.mesh import TooManyFringes
 from ..core.record import check_model
 from .evolution import descend
-from .objective import ROUGH, Objective, weighted
+from .objective import MAX_EVALUATIONS, ROUGH, Objective, weighted
 
 Bounds = Mapping[str, tuple[float, float]] | None
 
@@ -139,6 +140,9 @@ class _Search:
         if n ** len(bounds) > MAX_GRID:
             raise ValueError(f"points must make at most {MAX_GRID:,} settings, got {n}")
         self.shape = (n,) * len(bounds)
+        self.exact(self._at(np.subtract(self.shape, 1)))
+        if 1000 * self.exact.evaluations > MAX_EVALUATIONS:  # judged by that corner, refuse at once
+            raise TooManyFringes
         terms = self.objective(self._at(np.indices(self.shape, sparse=True)))
         self.gap, self.variance = (np.broadcast_to(term, self.shape).ravel() for term in terms)
         if np.isinf(self.variance).all():
@@ -147,6 +151,8 @@ class _Search:
                 "an infinite cost; change the bounds or the points, or average F with a prior such "
                 "as tm.Uniform"
             )
+        if self.objective.prior and not self.variance.all():
+            raise ValueError("the mean of F over x diverges, so no setting is best; narrow x")
         # A smaller weight never chooses a larger variance, which rules out most of the grid.
         cost = weighted(self.alpha.max(initial=0), self.gap, self.variance)
         worst = self.variance[cost <= cost.min() * (1 + TIE)].max()

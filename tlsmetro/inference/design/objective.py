@@ -26,7 +26,8 @@ PROBES = 33  # points of an interval between which p is watched for a turn
 def weighted(alpha: Any, gap: Array, variance: Array) -> Array:
     """Eq. (42), which is inf at every weight where there is no information."""
     useful = variance < np.inf
-    return np.where(useful, alpha * gap + (1 - alpha) * np.where(useful, variance, 0), np.inf)
+    gap, variance = np.where(alpha, gap, 0), np.where(useful, variance, 0)
+    return np.where(useful, alpha * gap + (1 - alpha) * variance, np.inf)
 
 
 class Objective:
@@ -78,9 +79,9 @@ class Objective:
         return 1 / np.square(model.controls.get("t", 1.0)) if self.scaling == "t^2" else 1.0
 
     def _mean_variance(self, model: Model) -> Array:
-        """The mean of 1/F over the interval."""
+        """The mean of 1/F over the interval. A blind spot within rounding of an end counts."""
         check_domain(model, self.prior.support)
-        ends = self.prior.support + np.abs(self.prior.support) * [-1e-15, 1e-15]  # an end counts
+        ends = self.prior.support + np.abs(self.prior.support).max() * np.array([-1e-15, 1e-15])
         low, high = ends.clip(*np.nextafter(model.domain, model.domain[::-1]))
         x = np.linspace(low, high, PROBES)
         means = np.full(model.shape, np.inf)

@@ -1,5 +1,6 @@
 """Distributions from scipy.stats as priors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from .opaque import OpaquePrior
 
 class _Frozen(OpaquePrior):
     """A continuous distribution from scipy.stats."""
+
+    _blurred: Sequence[tuple[float, float, float, float]] = ()
 
     def __init__(self, distribution: Any) -> None:
         if distribution.dist.name == "vonmises":  # its density repeats for ever; take one turn
@@ -31,12 +34,28 @@ class _Frozen(OpaquePrior):
             singular = np.isinf(distribution.logpdf(self._middle))
         low, high = self.support
         bulk = quantiles[6 if low > -np.inf else 2]
-        self._probe_ends((low + high) / 2 if high - low < np.inf else bulk)
+        self._probe_ends(middle := (low + high) / 2 if high - low < np.inf else bulk)
+        self._blurred = self._blurred_ends(middle)
         self._follow_tails(abs(bulk))
         if singular and high == -low == np.inf:  # two-sided families may have a cusp in the middle
             power = self._power(self._middle, bulk)
             self._poles = np.array([self._middle] * int(power < 0))
             self._zeros = np.array([self._middle] * int(0 < power < 1.001))
+
+    def _blurred_ends(self, middle: float) -> list[tuple[float, float, float, float]]:
+        """Each end whose power law SciPy's shifted argument cannot follow all the way.
+
+        With it come its power, and a distance and the log-density there, to continue the law from.
+        """
+        found = []
+        for end, power in zip(self.support, self.end_powers, strict=True):
+            if 0 < abs(power) < np.inf and not self._cancels:
+                steps = np.array([self._blur(end, middle), 1e-30 * abs(middle)])
+                x = end + np.sign(middle - end) * steps
+                height, nearer = self._log_density(x)
+                if end or not np.isfinite(nearer):
+                    found.append((end, power, abs(x[0] - end), height))
+        return found
 
     def _follow_tails(self, scale: float) -> None:
         """Send the quadrature further along a tail that is no power law yet, as a log-normal's."""
@@ -52,8 +71,19 @@ class _Frozen(OpaquePrior):
             x = np.where(x == pole, pole + max(np.spacing(abs(pole)), 1e-150), x)
         with np.errstate(all="ignore"):
             values = self._frozen.logpdf(x)
-        inside = (x > self.support[0]) & (x < self.support[1])
-        return np.where(np.isnan(values) | (inside & (values == np.inf)), -np.inf, values)
+            inside = (x > self.support[0]) & (x < self.support[1])
+            values = np.where(np.isnan(values) | (inside & (values == np.inf)), -np.inf, values)
+            for end, power, reach, height in self._blurred:
+                share = abs(x - end) / reach
+                values = np.where(share < 1, height + power * np.log(share), values)
+        return values
+
+    @np.errstate(divide="ignore", over="ignore")
+    def _score(self, x: Array) -> Array:
+        slope = super()._score(x)
+        for end, power, reach, _ in self._blurred:  # differences magnify the rounding
+            slope = np.where(abs(x - end) < 1e4 * reach, power / (x - end), slope)
+        return slope
 
     def _mass(self, low: Array, high: Array) -> Array:
         cdf, sf = self._frozen.cdf, self._frozen.sf
