@@ -81,7 +81,7 @@ def test_equivalent_forms_pass(answer, expected):
         (None, x, "SymPy expression"),
         (x > 1, x, "SymPy expression"),
         (sp.nan, x, "could not be compared"),
-        (sp.Function("f")(x), x, "not equivalent"),
+        (sp.Function("f")(x), x, "could not be compared"),
         (x, sp.diag(x, 1), "2 × 2"),
         (sp.diag(x, 1), x, "SymPy expression"),
     ],

@@ -7,7 +7,7 @@ import sympy as sp
 import tlsmetro as tm
 from tlsmetro.cli import main
 from tlsmetro.course import ledger, lessons
-from tlsmetro.course.ledger import command, rabi
+from tlsmetro.course.ledger import rabi
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_the_formula_shown_is_the_one_checked(monkeypatch):
 
 
 def test_the_command_fails_when_a_printed_formula_is_broken(monkeypatch, capsys):
-    monkeypatch.setattr(command, "ENTRIES", [e for e in ledger.ENTRIES if e.equations == (3,)])
+    monkeypatch.setattr(ledger, "ENTRIES", [e for e in ledger.ENTRIES if e.equations == (3,)])
     assert main(["verify"]) == 0
     monkeypatch.setattr(rabi, "C0", rabi.C0 * (1 + sp.Rational(1, 10**20)))
     assert main(["verify", "--paper", "Rabi"]) == 1

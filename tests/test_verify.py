@@ -82,6 +82,7 @@ FALSEHOODS = [
     (exp(pi * sqrt(163)), 262537412640768744, None),
     (ONE + exp(-(10**12) * (log(a) - 1) ** 2), 1, None),
     (sp.re(sqrt(TINY - (cos(x) - x) ** 2)), 0, None),
+    (sp.atan(1 / (cos(x) + 1 - TINY)), pi / 2 - sp.atan(cos(x) + 1 - TINY), None),
 ]
 
 
@@ -114,6 +115,8 @@ def test_falsehoods_get_a_real_counterexample(claim, reference, domain):
         (np.pi * x, pi * x),
         (sp.nan, sp.nan),
         (Piecewise((sp.erfc(x), x < 10**9), (0, True)), sp.erfc(x)),
+        (f(x + y), f(x) + f(y)),
+        (Piecewise((f(x), x > 5), (0, True)), 0),
         (sp.sign(x**2 - 2) ** 2, 1),
         (sp.Heaviside(cos(x) - 1), 0, {x: (1, 10)}),
     ],
@@ -127,6 +130,11 @@ def test_a_hidden_kink_in_a_narrow_window_is_found():
     u = cos(x) + 1 - TINY
     verdict = tm.verify(sqrt(sp.expand(u**2)), u)
     assert verdict.status == "false" and u.subs(verdict.counterexample).evalf(60) < 0
+
+
+def test_an_integral_that_sympy_cannot_do_is_compared_by_quadrature():
+    planck = sp.Integral(x**3 / (exp(x) - 1), (x, 0, oo))
+    assert tm.verify(planck, pi**4 / 16).status == "false"
 
 
 def test_agreement_without_a_proof_is_not_called_one():
@@ -202,11 +210,6 @@ def test_time_spent_waiting_for_a_busy_machine_is_not_counted(monkeypatch):
     monkeypatch.setattr(decision, "vanishes", delayed)
     monkeypatch.setattr(decision, "SECONDS", 0.5)
     assert tm.verify(ONE, 1).status == "proved"
-
-
-def test_an_undefined_function_gets_an_example():
-    verdict = tm.verify(f(x + y), f(x) + f(y))
-    assert verdict.status == "false" and any(key.has(f) for key in verdict.counterexample)
 
 
 def test_endless_work_is_stopped_and_leaves_no_thread(monkeypatch):

@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from . import ENTRIES
-from .report import Report, as_text
+from .. import ledger
 
 PAPERS = {
     "Rabi": "The Rabi paper: Law and Bernad, arXiv:2411.10199v2",
@@ -22,13 +21,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    report = Report()
+    report = ledger.Report()
     for paper, title in PAPERS.items():
         if args.paper in (None, paper.lower()):
-            print(f"{title}\n")
-            for entry in (entry for entry in ENTRIES if entry.paper == paper):
-                report.append(entry.run())
-                print(as_text(report[-1]), flush=True)
-            print()
+            part = ledger.run(entry for entry in ledger.ENTRIES if entry.paper == paper)
+            print(f"{title}\n\n{part}\n", flush=True)
+            report += part
     print(f"{KEY}\n\n{report.summary()}")
     return 0 if all(result.as_expected for result in report) else 1

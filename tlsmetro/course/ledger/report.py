@@ -22,15 +22,15 @@ latex = partial(sp.latex, ln_notation=True, inv_trig_style="full")
 LONG = 130  # Characters of LaTeX. A longer sum may be broken between its terms.
 
 
-def describe(result: Result) -> list[str]:
+def _describe(result: Result) -> list[str]:
     """The statement, and then any evidence and note."""
     statement = "[reconstructed] " * result.entry.reconstructed + result.entry.statement
     evidence = "Counterexample: " * (result.status == "false") + result.evidence
     return [line for line in (statement, evidence, result.entry.note) if line]
 
 
-def as_text(result: Result) -> str:
-    statement, *details = describe(result)
+def _as_text(result: Result) -> str:
+    statement, *details = _describe(result)
     head = f"{result.label:12} {result.entry.where}: {statement} (lesson {result.entry.lesson:02})"
     lines = [line.translate(ASCII) for line in (head, *(INDENT + d for d in details))]
     return "\n".join(textwrap.fill(line, WIDTH, subsequent_indent=INDENT) for line in lines)
@@ -48,7 +48,7 @@ def _formula(equation: Equation) -> str:
 def _cells(result: Result) -> list[str]:
     from ..lessons import find  # Slow to import, and a terminal needs no links.
 
-    lines = [re.sub(r"_(\w+)", r"<sub>\1</sub>", html.escape(line)) for line in describe(result)]
+    lines = [re.sub(r"_(\w+)", r"<sub>\1</sub>", html.escape(line)) for line in _describe(result)]
     formulas = dict.fromkeys(map(_formula, result.formulas))  # Several may differ only in `where`.
     shown = "".join(f'<p style="margin:0.5em 0">{formula}</p>' for formula in formulas)
     text = f"<b>{lines[0]}</b>{shown or '<br>'}{'<br>'.join(lines[1:])}"
@@ -65,7 +65,7 @@ class Report(list[Result]):
         return f"{len(self)} entries: " + ", ".join(f"{n} {label}" for label, n in counts.items())
 
     def __repr__(self) -> str:
-        return "\n".join(map(as_text, self))
+        return "\n".join(map(_as_text, self))
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: list[str]) -> str:

@@ -147,16 +147,16 @@ def _() -> Finding:
 @entry("(14?), (15?)", 8, "The relative entropy of N shots, in bits (N = 3)", ours=True)
 def _() -> Equations:
     total = sum(P * log(P / P.subs(p, r)) for P in chances(3)) / log(2)
-    return [Equation(r"D(p \Vert r)", N * entropy(p, r), total, {N: 3})]
+    return [Equation(r"D(p \parallel r)", N * entropy(p, r), total, {N: 3})]
 
 
 @entry("(16)", 8, "The ends of the detectable range lie at one bit", ours=True)
 def _() -> Equations:
     cold, hot = 1 - 2 ** (-1 / N), (1 - sqrt(1 - 4 ** (-1 / N))) / 2
     return [
-        Equation(rf"D(0 \Vert {sp.latex(cold)})", 1, -N * log(1 - cold) / log(2)),
+        Equation(rf"D(0 \parallel {sp.latex(cold)})", 1, -N * log(1 - cold) / log(2)),
         Equation(
-            rf"D\left(\frac12 \,\Big\Vert\, {sp.latex(hot)}\right)", 1, N * entropy(sp.S.Half, hot)
+            rf"D\left(\frac12 \parallel {sp.latex(hot)}\right)", 1, N * entropy(sp.S.Half, hot)
         ),
     ]
 

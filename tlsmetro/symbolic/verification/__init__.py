@@ -3,7 +3,7 @@
 decision     the order of the searches and the proofs, and the time allowed to each
 domain       the range of each symbol, and what it settles
 sampling     the points to try; landmarks finds those that depend on the formula
-comparison   whether two sides differ at a point; evaluation gives it numbers with errors
+evaluation   numbers with their errors, and whether two sides differ at a point
 diagnosis    the slip behind a false claim
 verdict      the result, and its display
 deadline     how a step is stopped

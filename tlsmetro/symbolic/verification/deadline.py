@@ -10,10 +10,6 @@ from typing import Any
 _stopping = threading.Lock()  # One stop at a time, since each borrows sys.unraisablehook.
 
 
-class _TimeIsUp(BaseException):
-    """Raised inside the worker. Not being an Exception, it gets past SymPy's handlers."""
-
-
 def attempt(work: Callable[[], Any], cpu: float, deadline: float) -> Any:
     """The result of `work`, or None if it fails, uses `cpu` seconds or reaches `deadline`.
 
@@ -31,7 +27,7 @@ def attempt(work: Callable[[], Any], cpu: float, deadline: float) -> Any:
             finally:
                 with lock:  # So that no stop is sent once the thread is clearing up.
                     finished.set()
-        except (Exception, _TimeIsUp):  # SymPy has many ways to say that it cannot.
+        except (Exception, SystemExit):  # SymPy has many ways to say that it cannot.
             finished.set()
 
     worker = threading.Thread(target=run, name="tlsmetro.verify", daemon=True)
@@ -47,15 +43,15 @@ def attempt(work: Callable[[], Any], cpu: float, deadline: float) -> Any:
 
 
 def _stop(worker: threading.Thread, finished: threading.Event, lock: threading.Lock) -> None:
-    """Raise _TimeIsUp in the worker until it ends.
+    """Raise SystemExit in the worker until it ends.
 
     Python swallows an exception that lands in a finaliser or a callback of the garbage
     collector, and prints it. So it is sent again, and kept from being printed.
     """
-    thread, stop = ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_TimeIsUp)
+    thread, stop = ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit)
     with _stopping:
         report = sys.unraisablehook
-        sys.unraisablehook = lambda event: event.exc_type is _TimeIsUp or report(event)
+        sys.unraisablehook = lambda event: event.exc_type is SystemExit or report(event)
         try:
             while worker.is_alive():
                 with lock:

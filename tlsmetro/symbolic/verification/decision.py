@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from ..algebra import vanishes
 from ..inputs import distinct, exact, expression, is_matrix, is_rounded, larger_than, matrix
-from .comparison import Comparison
 from .deadline import attempt
 from .diagnosis import diagnose
 from .domain import on_domain, span
-from .evaluation import Point
+from .evaluation import Comparison, Point
 from .sampling import FIRST_TYPICAL, Sample, Sampler, unique
 from .verdict import Verdict
 
@@ -34,9 +32,8 @@ REASONS = {
     "large": f"the formulas have more than {MAX_NODES} parts.",
     "undefined": "a side could not be evaluated on part of the domain.",
     "rounding": "they differ only as rounded floats do; use exact numbers.",
-    "unclear": "there was no proof, and time or precision ran out.",
+    "unclear": "there was no proof, and too few values could be compared.",
     "branch": "there was no proof, and a step or a kink may hide a difference.",
-    "functions": "there was no proof for arbitrary functions.",
 }
 
 
@@ -105,7 +102,6 @@ class _Case:
         self.given = given
         self.sides = sp.Tuple(*(sp.Tuple(*(side if side.is_Matrix else [side])) for side in given))
         self.rounded = any(map(is_rounded, self.sides.atoms(sp.Float)))
-        self.examples: dict[sp.Basic, sp.Expr] = {}  # For undefined functions.
         self.witness: tuple[Point, int, tuple] | None = None  # A point, an entry, its values.
 
     def within(self, cpu: float, step: Callable, *args: Any) -> Any:
@@ -118,10 +114,9 @@ class _Case:
         defined = not self.sides.has(sp.nan)  # A proof by algebra is empty otherwise.
         if defined and self.sides[0] == self.sides[1]:
             return "proved"
-        sides = exact(self.sides)
-        sides = self.within(1.5, _evaluated, sides) or sides
-        differences = [a - b for a, b in zip(*sides, strict=True) if a != b]
-        self.concrete = self.within(0.5, self.instance, sides) or sides
+        self.sides = exact(self.sides)
+        self.sides = self.within(1.5, _evaluated, self.sides) or self.sides
+        differences = [a - b for a, b in zip(*self.sides, strict=True) if a != b]
 
         found: Outcomes = defaultdict(list)
         self.within(1.5, self.search, self.sampler.first(), found)
@@ -131,7 +126,7 @@ class _Case:
         if defined and self.within(2, all, map(vanishes, differences)):
             return "proved"
 
-        complete = self.within(3, self.search, self.sampler.thorough(self.concrete), found)
+        complete = self.within(3, self.search, self.sampler.thorough(self.sides), found)
         total = sum(map(len, found.values()))
         if self.witness:
             return "false"
@@ -141,32 +136,22 @@ class _Case:
             return "proved"
         if found["rounding"]:
             return "rounding"
-        hidden = self.sampler.hidden(self.concrete)
+        hidden = self.sampler.hidden(self.sides)
         complete = self.within(2, self.search, hidden, defaultdict(list)) and complete
         if self.witness:
             return "false"
         if not complete or len(found["agree"]) <= LEAST_AGREEING * total:
             return "unclear"
-        if not self.within(1, self.sampler.covers, self.concrete, found):
+        if not self.within(1, self.sampler.covers, self.sides, found):
             return "branch"
         # SymPy's own simplification is trusted only once the numbers agree.
         if self.within(1, all, map(self.simplifies, differences)):
             return "proved"
-        return "functions" if self.examples else "numerical"
-
-    def instance(self, sides: sp.Tuple) -> sp.Tuple:
-        """The sides with a definite positive function in place of each undefined one."""
-        for i, call in enumerate(sp.ordered(sides.atoms(AppliedUndef))):
-            args = sp.symbols(f"u:{len(call.args)}", cls=sp.Dummy)
-            body = sp.Lambda(args, 2 + sp.sin(i + sum(u / (j + 2) for j, u in enumerate(args))))
-            facts = call.func.default_assumptions.items()
-            if sides.has(call.func) and all(getattr(sp.pi, f"is_{k}") == v for k, v in facts):
-                sides, self.examples[call] = sides.replace(call.func, body), body(*call.args)
-        return _evaluated(sides) if self.examples else sides
+        return "numerical"
 
     def search(self, samples: Iterable[Sample], found: Outcomes) -> bool:
         """File the points in `found` by their outcome, until one of them is a witness."""
-        comparison = Comparison(self.concrete[0], self.concrete[1], self.sampler.context)
+        comparison = Comparison(self.sides[0], self.sides[1], self.sampler.context)
         for point, generic in unique(samples):
             outcome, i = comparison.at(point)
             if outcome == "differ":
@@ -196,7 +181,7 @@ class _Case:
         point, i, values = self.witness
         claim, reference = self.given
         rows, columns = claim.shape if claim.is_Matrix else (1, 1)
-        sides = [sp.Matrix(rows, columns, side) for side in self.concrete]
+        sides = [sp.Matrix(rows, columns, side) for side in self.sides]
         slip = self.within(1, diagnose, *sides, self.sampler, *self.witness)
         reason = "the two sides differ"
         if not all(value.is_real for value in point.values()):
@@ -206,7 +191,7 @@ class _Case:
             f"{slip.words if slip else reason}.",
             claim,
             reference,
-            counterexample=point | self.examples,
+            counterexample=point,
             values=values,
             entry=divmod(i, columns) if claim.is_Matrix else None,
             diagnosis=slip and slip.words,

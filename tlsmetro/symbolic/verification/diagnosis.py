@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from ..algebra import conjugate, vanishes
-from .comparison import Comparison
-from .evaluation import Evaluation, Point
+from .evaluation import Comparison, Evaluation, Point
 from .sampling import Sample, Sampler, unique
 from .verdict import rounded
 

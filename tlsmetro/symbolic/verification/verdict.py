@@ -55,7 +55,7 @@ class Verdict:
     reason: str
     claim: sp.Basic
     reference: sp.Basic
-    counterexample: dict[sp.Basic, sp.Expr] | None = None
+    counterexample: dict[sp.Symbol, sp.Expr] | None = None
     values: tuple[sp.Expr, ...] = ()
     entry: tuple[int, int] | None = None
     diagnosis: str | None = None
