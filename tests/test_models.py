@@ -202,3 +202,11 @@ def test_samples_are_seeded_and_binomial():
 def test_bad_input_is_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("omega", [0, 1, 7.3])
+@pytest.mark.parametrize(("halves", "t"), [(1, 1), (3, 1), (1, 0.37), (5, 2)])
+def test_a_pi_pulse_on_resonance_takes_the_limit_along_the_unknown(omega, halves, t):
+    model = tm.Rabi(omega=omega, b0=halves * np.pi / 2 / t, t=t)
+    limit = (2 * t / (halves * np.pi)) ** 2
+    assert model.cfi(omega + np.array([0, 1e-15, 1e-9])) == pytest.approx([limit] * 3, rel=1e-9)

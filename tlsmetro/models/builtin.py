@@ -11,7 +11,7 @@ from .._checks import non_negative, positive, real
 from ..symbolic.notation import E, T, b0, g, omega, omega0, t, theta
 from .declaration import Declaration, Validator
 from .model import Model
-from .stable import bend, cos_root, expit, exprel, group, share, sinc_root
+from .stable import bend, chop, cos_root, expit, exprel, group, share, sinc_root
 
 _FREQUENCY = "frequency ω₀ (rad per unit time)"
 _positive_or_infinite: Validator = partial(positive, infinite=True)
@@ -99,7 +99,7 @@ def _rabi() -> Declaration:
     rate = group(lever * group(d * bent))  # d(flip)/d(omega0), twice
     forms = {
         "slope": [flip * rate],
-        "cfi": [rate**2 / rest],
+        "cfi": [rate**2 / (chop(cos) ** 2 + lag**2)],  # a pi pulse takes its limit along omega0
         "qfi": [
             group(lever * group(d * (sinc**2 - bent * cos))) ** 2 + group(lever * sinc**2) ** 2
         ],

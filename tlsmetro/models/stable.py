@@ -33,6 +33,12 @@ class share(Stable):
     plain = staticmethod(lambda a, b: a / (a + b))
 
 
+class chop(Stable):
+    """A cosine, read as 0 if only the rounding of pi/2 keeps it from that."""
+
+    plain = staticmethod(lambda u: u)
+
+
 class exprel(Stable):
     """(exp(u) - 1)/u."""
 
@@ -153,6 +159,7 @@ def _bend(z: Any, difference: Any) -> Any:
 NUMPY = {
     "group": lambda u: u,
     "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
+    "chop": lambda u: u * (abs(u) > 2e-15),
     "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
     "expit": lambda u: 1 / (1 + np.exp(-u)),
     "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),  # never 0, which sinc_root divides by
@@ -162,6 +169,7 @@ NUMPY = {
 MPMATH = {
     "group": lambda u: u,
     "share": lambda a, b: a / (a + b),
+    "chop": lambda u: u * (abs(u) > 2e-15),
     "exprel": lambda u: mp.expm1(u) / u,
     "expit": lambda u: 1 / (1 + mp.exp(-u)),
     "half_root": lambda z: mp.sqrt(z) / 2,
