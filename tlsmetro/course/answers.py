@@ -163,7 +163,9 @@ class Roots:
 
     def remark(self, answer: list) -> str:
         missing, stray = self.tally(answer, self.expected)
-        if answer and not stray:
+        if not answer:
+            return "Your list is empty."
+        if not stray:
             found = f"you have found {len(self.expected) - missing} of {len(self.expected)}"
             return f"What you have is right, but {found}. Look for another solution."
         return f"Values that do not belong: {stray}. Solutions still missing: {missing}."

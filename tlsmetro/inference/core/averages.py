@@ -163,7 +163,7 @@ def _in_step(
 ) -> Array:
     """Refine the panels of a row of settings together. NaN marks those that need more care."""
     (size,) = model.shape
-    setting, low, high = _first_panels(model, edges)
+    setting, low, high = first_panels(model, edges)
     # The edges stop where the prior has died away, and the function had better not revive it.
     rims = [end for end in edges[[0, -1]] if end not in prior.support]
     totals, beyond = np.zeros(size), np.zeros(size)
@@ -197,8 +197,8 @@ def _may_diverge(prior: "Prior", function: OfModel, model: Model, edges: Array) 
     return (outer > inner - 0.01).any(axis=0)
 
 
-def _first_panels(model: Model, edges: Array) -> tuple[np.ndarray, Array, Array]:
-    """The setting and the ends of each panel: the `edges`, and the setting's own landmarks."""
+def first_panels(model: Model, edges: Array) -> tuple[np.ndarray, Array, Array]:
+    """For a row of settings, the setting and ends of each panel: `edges`, cut at its landmarks."""
     marked, marks = model.landmarks_by_setting(edges[0], edges[-1])
     setting = np.r_[np.arange(*model.shape).repeat(edges.size), marked]
     x = np.r_[np.tile(edges, model.shape), marks]

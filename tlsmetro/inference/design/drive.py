@@ -153,20 +153,26 @@ class _Search:
             )
         if self.objective.prior and not self.variance.all():
             raise ValueError("the mean of F over x diverges, so no setting is best; narrow x")
-        # A smaller weight never chooses a larger variance, which rules out most of the grid.
-        cost = weighted(self.alpha.max(initial=0), self.gap, self.variance)
-        worst = self.variance[cost <= cost.min() * (1 + TIE)].max()
-        self.candidates = np.flatnonzero(self.variance <= worst * (1 + 1e-6))
+        self.winners = self._winners()
+
+    def _winners(self) -> dict[float, np.ndarray]:
+        """For each weight, the flat positions on the grid that tie for the least cost."""
+        winners, candidates = {}, np.flatnonzero(self.variance < np.inf)
+        for alpha in np.unique(self.alpha)[::-1]:
+            variance = self.variance[candidates]
+            cost = weighted(alpha, self.gap[candidates], variance)
+            tied = np.flatnonzero(cost <= cost.min() * (1 + TIE))
+            winners[alpha] = candidates[tied[np.argsort(cost[tied], kind="stable")][:STARTS]]
+            # A smaller weight never chooses a larger variance.
+            candidates = candidates[variance <= variance[tied].max() * (1 + 1e-6)]
+        return winners
 
     def each(self, find: Callable[[float], Drive]) -> Any:
         return [*map(find, self.alpha)] if self.alpha.ndim else find(float(self.alpha))
 
     def on_grid(self, alpha: float) -> Drive:
         """The best grid point."""
-        cost = weighted(alpha, self.gap[self.candidates], self.variance[self.candidates])
-        tied = np.flatnonzero(cost <= cost.min() * (1 + TIE))
-        tied = tied[np.argsort(cost[tied], kind="stable")][:STARTS]
-        return self._drive(np.transpose(np.unravel_index(self.candidates[tied], self.shape)), alpha)
+        return self._drive(np.transpose(np.unravel_index(self.winners[alpha], self.shape)), alpha)
 
     def refined(self, alpha: float) -> Drive:
         """The best point in the valleys of the grid's best local minima."""

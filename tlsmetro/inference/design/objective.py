@@ -12,7 +12,7 @@ from ..._checks import Array
 from ..._numerics import chunks, find_roots
 from ...models.model import Model
 from ...models.numeric import ACCURACY
-from ..core.averages import average_by_setting
+from ..core.averages import average_by_setting, first_panels
 from ..core.mesh import TooManyFringes
 from ..core.quadrature import TOLERANCE
 from ..core.record import check_domain, pick
@@ -87,23 +87,25 @@ class Objective:
         means = np.full(model.shape, np.inf)
         for part in chunks(means.size, PROBES):
             settings = np.arange(means.size)[part]
-            settings = settings[~_has_blind_spot(pick(model, settings[:, None]), x)]
+            settings = settings[~_has_blind_spot(pick(model, settings), x)]
             if settings.size:
                 means.flat[settings] = self.mean(lambda m, x: 1 / m.cfi(x), pick(model, settings))
         return means
 
 
 def _has_blind_spot(model: Model, x: Array) -> Any:
-    """Whether F vanishes between x[0] and x[-1], for each of a column of settings.
+    """Whether F vanishes between x[0] and x[-1], for each of a row of settings.
 
     It does where p is flat or turns round, unless p touches 0 or 1 there. A quadrature could miss
     it, as the dip in F is very narrow where p nearly touches.
     """
-    slopes = np.atleast_2d(model.slope(x))
-    rising, blind = slopes > 0, ((slopes[:, 1:] == 0) & (slopes[:, :-1] == 0)).any(axis=1)
-    row, column = np.nonzero(rising[:, 1:] != rising[:, :-1])
-    turns = find_roots(lambda at, i: pick(model, row[i]).slope(at), x[column], x[column + 1])
-    beside = x.take([column - 1, column + 2], mode="clip")
-    cfi = pick(model, row).cfi(np.vstack([turns, beside]))
-    blind[row[cfi[0] <= 1e-6 * cfi.max(axis=0)]] = True
+    setting, low, high = first_panels(model, x)
+    before, after = pick(model, setting).slope(np.array([low, high]))
+    blind = np.zeros(model.shape, bool)
+    blind[setting[(before == 0) & (after == 0) & (high - low > 1e-9 * np.ptp(x))]] = True
+    setting, low, high = (v[(before > 0) != (after > 0)] for v in (setting, low, high))
+    turns = find_roots(lambda at, i: pick(model, setting[i]).slope(at), low, high)
+    beside = turns + np.maximum(high - low, 1e-6 * np.ptp(x)) * [[-1], [0], [1]]
+    cfi = pick(model, setting).cfi(beside.clip(x[0], x[-1]))
+    blind[setting[cfi[1] <= 1e-6 * cfi.max(axis=0)]] = True
     return blind
