@@ -203,3 +203,9 @@ def test_frequencies_as_text():
     for text in "5", "5e9", "5,1GHz", "5mHz", "5ns", "GHz", "-5GHz":
         with pytest.raises(ValueError, match="drive must be"):
             units.hertz("drive", text)
+
+
+def test_unknown_names_between_semicolons_are_blamed_on_the_names():
+    file = "Wartezeit [µs];Klicks;Schüsse\n0,04;62;250\n".encode("cp1252")
+    with pytest.raises(ValueError, match="header must name.*'Klicks'"):
+        tm.read_counts("ramsey", file)

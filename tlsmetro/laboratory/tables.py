@@ -91,13 +91,13 @@ def _arrays(source: Any, columns: Sequence[str] | None) -> Table:
 
 
 def _delimited(data: bytes, rate: Rating) -> Table:
-    """A text table, cut at whichever delimiter gives the likeliest header."""
+    """A text table, cut at whichever delimiter gives the likeliest, longest header."""
     from bs4 import UnicodeDammit
 
     content = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
     top = re.split(r"\r\n?|\n", content[:TITLE_CHARACTERS])
     found = {mark: _header(_split(top, mark), rate) for mark in ",;\t "}
-    delimiter = max(found, key=lambda mark: found[mark][0])
+    delimiter = max(found, key=lambda mark: (found[mark][0], mark != " " and len(found[mark][2])))
     _, start, header = found[delimiter]
     if delimiter == " ":  # drop numpy.savetxt's "#", and keep "(ns)" with its name
         header = re.split(r"\n(?![(\[])", "\n".join(header).removeprefix("#\n"))
