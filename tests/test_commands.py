@@ -215,3 +215,9 @@ def test_the_site_names_its_missing_tools(monkeypatch):
     monkeypatch.setitem(sys.modules, "myst_nb", None)
     with pytest.raises(SystemExit, match="uv run --group site"):
         runpy.run_path(REFRESH.with_name("build_site.py"), run_name="__main__")
+
+
+def test_a_question_to_the_class_ends_its_slide():
+    texts = ["A fact.", "What do you expect?", "The answer.", "More."]
+    cells = slides.tag(new_notebook(cells=[new_markdown_cell(text) for text in texts]))
+    assert [cell.metadata.slideshow.slide_type for cell in cells] == ["slide", "-", "slide", "-"]

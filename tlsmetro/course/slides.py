@@ -85,7 +85,7 @@ def pieces(cell: NotebookNode, folder: Path) -> list[str]:
 
 def tag(notebook: NotebookNode, folder: Path = Path()) -> list[NotebookNode]:
     """Raw cells of HTML with slide types. A slide starts at each heading, around each solution
-    or answer, and whenever the last is full."""
+    or answer, after a question to the class, and whenever the last is full."""
     cells: list[NotebookNode] = []
     used, topic, after_heading = math.inf, "", False
     for cell in notebook.cells:
@@ -104,7 +104,7 @@ def tag(notebook: NotebookNode, folder: Path = Path()) -> list[NotebookNode]:
                 topic = heading[2]
             slideshow = {"slide_type": "slide" if new else "-"}
             cells.append(v4.new_raw_cell(piece, metadata={"slideshow": slideshow, "topic": topic}))
-        if marks & FOLDS:
+        if marks & FOLDS or (cell.source.rstrip().endswith("?") and "exercise" not in marks):
             used = math.inf
     return cells
 
