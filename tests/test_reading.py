@@ -209,3 +209,17 @@ def test_unknown_names_between_semicolons_are_blamed_on_the_names():
     file = "Wartezeit [µs];Klicks;Schüsse\n0,04;62;250\n".encode("cp1252")
     with pytest.raises(ValueError, match="header must name.*'Klicks'"):
         tm.read_counts("ramsey", file)
+
+
+@pytest.mark.parametrize(
+    ("kind", "bare", "other"), [("ramsey", "time", "pulse_ns"), ("rabi", "frequency", "span_kHz")]
+)
+def test_a_forgotten_unit_does_not_hand_the_setting_to_another_column(kind, bare, other):
+    table = {bare: range(0, 800, 100), other: range(20, 28), "counts": 5, "shots": 10}
+    with pytest.raises(ValueError, match=f"'{bare}'.*own unit"):
+        tm.read_counts(kind, table)
+
+
+def test_an_anharmonicity_is_no_rival_to_the_frequency():
+    table = {"frequency_GHz": 5, "anharmonicity_MHz": 200, "counts": 100, "shots": 10_000}
+    assert tm.read_counts("thermal", table).settings.tolist() == [5e9]

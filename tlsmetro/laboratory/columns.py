@@ -11,7 +11,7 @@ from .tables import Row, Table
 KINDS = {
     "ramsey": ("delay", "s", "delay_ns"),
     "rabi": ("drive frequency", "Hz", "drive_GHz"),
-    "thermal": ("qubit frequency", "Hz", "frequency_GHz"),
+    "thermal": ("qubit frequency", "Hz", "qubit_GHz"),
 }
 # A column plays a role if every word of its name, but for fillers, is listed for that role.
 # Earlier words are preferred. The role of the setting is named after the kind of experiment.
@@ -30,7 +30,7 @@ FILLERS = {"number", "num", "no", "of", "in", "n", "per", "point", "pulse", "mea
 VAGUE = {"time", "t", "δt", "dt", "frequency", "frequencies", "freq", "f"}
 # A column so named is not the setting, though its unit may fit.
 UNRELATED = re.compile(
-    "(?i)stamp|clock|epoch|unix|readout|resonator|amplitude|error|uncertainty|sigma"
+    "(?i)stamp|clock|epoch|unix|readout|resonator|amplitude|error|uncertainty|sigma|anharm|linewidth"
     "|(?<![a-z])(err|std|rate|counts)(?![a-z])"
 )
 # One so named may hold a multiple of it: 2π f, say, or a delay in steps of "10 ns".
@@ -132,11 +132,13 @@ def _role(name: str, words: list[str], has_unit: bool, kind: str) -> tuple[str, 
 
 def _competes(column: Column, table: Table, kind: str) -> bool:
     """Whether a column could be the setting, whatever else it is called."""
-    # A clock always has a unit that fits, so a delay without one competes with it too.
-    fits = column.scales or (kind == "ramsey" and column.telling)
+    # A likely name competes even without a unit, or another column could take its place.
+    fits = column.scales or column.role == kind or (kind == "ramsey" and column.telling)
     if not fits or UNRELATED.search(column.name):
         return False
-    return kind == "thermal" or len(table.rows) < 2 or len(set(table.column(column.place))) > 1
+    cells = set(map(str, table.column(column.place)))
+    times_of_day = any(":" in cell for cell in cells)
+    return not times_of_day and (len(cells) > 1 or len(table.rows) < 2 or kind == "thermal")
 
 
 def _safe(column: Column, kind: str) -> bool:
