@@ -278,3 +278,8 @@ def test_only_what_cannot_be_told_apart_has_infinite_variance():
     result = tm.fisher_matrix(tm.Ramsey(t=2, t2=3), 0.4, ["omega", "t2"], quantum=True)
     assert np.isinf(result.variance).tolist() == [True, True, False]
     assert np.isinf(tm.fisher_matrix(tm.Thermometer(), 0.5, ["gap"]).variance).all()
+
+
+def test_the_fisher_matrix_takes_the_limit_at_the_bottom_of_a_fringe():
+    matrix = tm.fisher_matrix(tm.Ramsey(t=2), 0, ["phase"]).matrix
+    assert matrix.ravel() == pytest.approx([4, 2, 2, 1])

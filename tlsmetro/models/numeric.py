@@ -136,7 +136,7 @@ class Compiled:
         self.symbols, self.count, self.joint = symbols, len(exprs), joint
         self.complaints = [complaint for complaint, _ in conditions]
         self.exprs = [*exprs, *(margin for _, margin in conditions)]
-        errors = []
+        self.trusted, errors = trusted, []
         if not trusted:
             self.exprs = _spelt_alike(self.exprs, symbols[0])
             errors = rounding_errors(self.exprs[: self.count], symbols[0])
@@ -193,7 +193,9 @@ class Compiled:
 
     def _precise(self, point: list[float]) -> list[float]:
         """The values at one point, or their limit there. An invalid model raises."""
-        results = self._converged(point) or self._limit(point)
+        # A large number stands in for an infinite control, and could hide a 0/0 from mpmath.
+        hidden = not self.trusted and np.isinf(point).any()
+        results = (not hidden and self._converged(point)) or self._limit(point)
         problem = "the model has no real value, or none that 1900 digits can find,"
         if results and all(abs(v.imag) <= ROUNDING * abs(v.real) + 1e-25 for v in results):
             values, margins, _ = self._split([v.real for v in results])
