@@ -8,6 +8,7 @@ from scipy import stats
 from scipy.integrate import quad
 
 import tlsmetro as tm
+from tlsmetro.inference.core import averages
 
 pytestmark = pytest.mark.filterwarnings("error")
 X, C = sp.symbols("x c", real=True)
@@ -103,3 +104,12 @@ def test_the_phase_of_a_distant_fringe_does_not_decide_divergence():
     wrapped = stats.wrapcauchy(np.exp(-0.1 * t))
     exact = quad(lambda angle: model.cfi(angle / t) * wrapped.pdf(angle), 0, 2 * np.pi)[0]
     assert tm.bayesian_information(model, stats.cauchy(0, 0.1)).cfi == pytest.approx(exact, 1e-6)
+
+
+def test_a_pole_of_the_prior_does_not_part_the_settings(monkeypatch):
+    prior = tm.as_prior(stats.beta(0.5, 0.5, 1, 4))
+    model = tm.Rabi(omega=np.linspace(-5, 10, 20))
+    last = model.replace(omega=10)
+    exact = quad(lambda angle: last.cfi(3 + 2 * np.cos(angle)), 0, np.pi)[0] / np.pi
+    monkeypatch.setattr(averages, "MAX_ALONE", 0)
+    assert tm.bayesian_information(model, prior).cfi[-1] == pytest.approx(exact, rel=1e-7)

@@ -174,3 +174,16 @@ def test_both_ends_of_a_shifted_prior_are_alike(loc, scale):
 
 def test_a_turn_within_rounding_of_an_end_is_no_ambiguity():
     assert tm.unambiguous(RABI, (-4, 1)) and tm.unambiguous(RABI, (1, 6))
+
+
+@pytest.mark.parametrize(
+    ("frozen", "exact"),
+    [
+        (stats.beta(3, 3, 5e9, 1e3), 4e-5),
+        (stats.gamma(5, 5e9, 1e3), 1e-6 / 3),
+        (stats.cosine(5e9, 1e3), 1e-6),
+        (stats.lognorm(2, loc=100), 1.25 * np.exp(8)),
+    ],
+)
+def test_the_information_of_a_prior_on_a_large_offset(frozen, exact):
+    assert tm.as_prior(frozen).fisher_information() == pytest.approx(exact, rel=1e-6)

@@ -14,7 +14,7 @@ from ...models.model import Model
 from .mesh import TooManyFringes, first_edges
 from .panels import ORDER, WEIGHTS, Panels, roughness
 from .quadrature import TOLERANCE
-from .record import Record, pick
+from .record import Record, check_domain, pick
 from .summary import Summary
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ Function = Callable[[Array], ArrayLike]
 OfModel = Callable[[Model, Array], Array]
 
 MAX_ALONE = 10_000  # settings that each need a rule of their own
+MAX_EVALUATIONS = 10**8  # in all of those rules
 CROWD = 200  # a setting that wants more new panels than this gets a rule of its own
 HUGE = 1e300  # stands for an infinite value of the function
 INWARDS = np.array([1, -1])  # from each end of a support
@@ -140,6 +141,7 @@ def average_by_setting(
 ) -> Array:
     """The :func:`average` of ``function(model, x)``, at each of the model's settings."""
     prior._require_proper()
+    check_domain(model, prior.support)
     means = np.full(model.shape, np.nan)
     if means.size > 3:
         whole = first_edges(Record.empty(None), prior.support, prior._hints, pieces=4)
@@ -151,10 +153,24 @@ def average_by_setting(
             means.flat[part] = found
             if np.isnan(found).mean() * means.size > MAX_ALONE:
                 raise TooManyFringes
-    for index in np.flatnonzero(np.isnan(means)):
+    alone = np.flatnonzero(np.isnan(means))
+    for index in alone:
         one = pick(model, index)
-        means.flat[index] = average(prior, partial(function, one), one)
+        limited = _limited(partial(function, one), MAX_EVALUATIONS / alone.size)
+        means.flat[index] = average(prior, limited, one)
     return means
+
+
+def _limited(function: Function, points: float) -> Function:
+    """The same function, which refuses to be evaluated at more than so many points in all."""
+
+    def counted(x: Array) -> ArrayLike:
+        nonlocal points
+        if (points := points - x.size) < 0:
+            raise TooManyFringes
+        return function(x)
+
+    return counted
 
 
 @np.errstate(all="ignore")
@@ -168,20 +184,26 @@ def _in_step(
     rims = [end for end in edges[[0, -1]] if end not in prior.support]
     totals, beyond = np.zeros(size), np.zeros(size)
     while setting.size:
-        panels = Panels(low, high)
-        values = function(pick(model, setting[:, None]), prior._open(panels.x))
-        values = values * np.exp(prior._log_weights(panels))
+        distinct, which = np.unique(low + 1j * high, return_inverse=True)  # settings share most
+        panels = Panels(distinct.real, distinct.imag)
+        heights = function(pick(model, setting[:, None]), prior._open(panels.x)[which])
+        values = heights * np.exp(prior._log_weights(panels))[which]
         masses = values @ WEIGHTS
         estimates = totals + np.bincount(setting, masses, size)
-        noise = 30 * panels.rounding() * masses
+        noise = 30 * panels.rounding()[which] * masses
         rough = roughness(values) > tolerance * estimates[setting] + noise
         totals += np.bincount(setting, masses * ~rough, size)
         for side, rim in zip((0, -1), (low, high), strict=True):
             beyond += np.bincount(setting, values[:, side] * np.isin(rim, rims), size)
-        totals[setting[_too_narrow(panels) & (masses > tolerance * estimates[setting])]] = np.nan
+        narrow = np.flatnonzero(
+            _too_narrow(panels)[which] & (masses > tolerance * estimates[setting])
+        )
+        poles = narrow[heights[narrow].min(axis=1) < 0.99 * heights[narrow].max(axis=1)]
+        totals[setting[poles]] = np.nan
         totals[np.bincount(setting, 4 * rough, size) > CROWD] = np.nan
-        pieces = 4 * (rough & np.isfinite(totals[setting]))
-        setting, (low, high) = setting.repeat(pieces), panels.split(pieces)
+        rough &= np.isfinite(totals[setting])
+        setting = setting[rough].repeat(4)
+        low, high = Panels(low[rough], high[rough]).split(np.full(rough.sum(), 4))
     return np.where(beyond <= tolerance * totals, totals, np.nan)
 
 

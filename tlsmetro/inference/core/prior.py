@@ -70,8 +70,8 @@ class Prior(Distribution):
         powers = np.where(relative & (ends == 0), 0, self.end_powers)
         if self._poles.size or self._zeros.size or ((powers != 0) & (powers < 1.001)).any():
             return np.inf
-        # Where the density vanishes the score has a pole, and near enough rounding hides it.
-        hidden = (powers > 1) & ((ends != 0) | self._cancels)
+        # Where the density vanishes steeply, rounding hides part of the pole in the score.
+        hidden = (powers > 1) & (powers < 3 if self._cancels else (powers < 2) & (ends != 0))
         span, margins = abs(ends[hidden] - self.median()), np.zeros(2)
         rounding = np.sqrt(np.spacing(abs(ends[hidden])) * span)
         margins[hidden] = 1e-3 * span if self._cancels else rounding

@@ -49,11 +49,10 @@ class _Frozen(OpaquePrior):
         """
         found = []
         for end, power in zip(self.support, self.end_powers, strict=True):
-            if 0 < abs(power) < np.inf and not self._cancels:
-                steps = np.array([self._blur(end, middle), 1e-30 * abs(middle)])
-                x = end + np.sign(middle - end) * steps
+            if 0 < abs(power) < np.inf and self._blur > np.spacing(abs(end)) and not self._cancels:
+                x = end + np.sign(middle - end) * self._blur * np.array([1, 1e-20])
                 height, nearer = self._log_density(x)
-                if end or not np.isfinite(nearer):
+                if end or not np.isfinite(nearer):  # an end at zero may be followed exactly
                     found.append((end, power, abs(x[0] - end), height))
         return found
 

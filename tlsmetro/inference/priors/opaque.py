@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._checks import Array
+from ..._numerics import EPS
 from ..core.panels import WEIGHTS, Panels
 from ..core.prior import Prior
 
@@ -24,14 +25,15 @@ class OpaquePrior(Prior):
         """A length over which the density is smooth, away from its zeros and poles."""
         raise NotImplementedError
 
-    def _blur(self, point: float, towards: float) -> float:
-        """The distance from a point within which rounding spoils the density."""
-        size = np.abs(self.support).max(where=np.isfinite(self.support), initial=abs(point))
-        return min(1e5 * np.spacing(size), 1e-3 * abs(towards - point))
+    @property
+    def _blur(self) -> float:
+        """The distance from an end within which rounding, across the support, spoils a density."""
+        width = self.support[1] - self.support[0]
+        return 1e5 * EPS * width if width < np.inf else 0.0
 
     def _power(self, point: float, towards: float, share: float = 1e-12) -> float:
         """The power of the distance from a point that the density follows, on one side of it."""
-        nearest = max(share * abs(towards - point), self._blur(point, towards))
+        nearest = max(share * abs(towards - point), 1e3 * np.spacing(abs(point)), self._blur)
         x = point + np.sign(towards - point) * nearest * np.array([1, 100])
         near, far = self._log_density(x)
         if near == -np.inf:
