@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ... import _checks
 from ..._checks import Array
+from ..._numerics import chunks
 from ...models.model import Model
 from ..bounds import plain
 from ..core.mesh import TooManyFringes
@@ -143,8 +144,7 @@ class _Search:
         self.exact(self._at(np.subtract(self.shape, 1)))
         if 1000 * self.exact.evaluations > MAX_EVALUATIONS:  # judged by that corner, refuse at once
             raise TooManyFringes
-        terms = self.objective(self._at(np.indices(self.shape, sparse=True)))
-        self.gap, self.variance = (np.broadcast_to(term, self.shape).ravel() for term in terms)
+        self.gap, self.variance = self._terms()
         if np.isinf(self.variance).all():
             raise ValueError(
                 "every setting on the grid has F = 0 at x, or somewhere in the interval, and so "
@@ -154,6 +154,14 @@ class _Search:
         if self.objective.prior and not self.variance.all():
             raise ValueError("the mean of F over x diverges, so no setting is best; narrow x")
         self.winners = self._winners()
+
+    def _terms(self) -> Array:
+        """The gap and the variance over the flattened grid, a slab at a time to spare memory."""
+        terms = np.empty((2, *self.shape))
+        first, *rest = np.indices(self.shape, sparse=True)
+        for slab in chunks(self.points, terms[0, 0].size):
+            terms[0, slab], terms[1, slab] = self.objective(self._at([first[slab], *rest]))
+        return terms.reshape(2, -1)
 
     def _winners(self) -> dict[float, np.ndarray]:
         """For each weight, the flat positions on the grid that tie for the least cost."""
