@@ -162,9 +162,9 @@ class Roots:
         return int((~hits.any(axis=0)).sum()), int((~hits.any(axis=1)).sum())
 
     def remark(self, answer: list) -> str:
-        missing, stray = self.tally(answer, self.expected)
         if not answer:
             return "Your list is empty."
+        missing, stray = self.tally(answer, self.expected)
         if not stray:
             found = f"you have found {len(self.expected) - missing} of {len(self.expected)}"
             return f"What you have is right, but {found}. Look for another solution."

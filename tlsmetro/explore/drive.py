@@ -32,7 +32,8 @@ def information_maps() -> Explorer:
         for ax, values in ((left, cfi), (right, qfi - cfi)):
             plot.heatmap(ax, omegas, strengths, values / qfi.max(), vmin=0, vmax=1)
             ax.plot(omega, b0, "o", color="white", markeredgecolor="black", clip_on=False)
-        information, gap = own.cfi(omega0), max(own.qfi(omega0) - own.cfi(omega0), 0)
+        information = own.cfi(omega0)
+        gap = max(own.qfi(omega0) - information, 0)
         return {
             "F / t²": f"{information:.4f}",
             "gap / t²": f"{gap:.4f}",

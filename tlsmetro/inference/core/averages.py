@@ -30,12 +30,29 @@ HUGE = 1e300  # stands for an infinite value of the function
 INWARDS = np.array([1, -1])  # from each end of a support
 
 
+class Budget:
+    """A number of points at which models may still be evaluated. Past it, the job is refused."""
+
+    def __init__(self, points: float) -> None:
+        self.points = points
+
+    def limit(self, function: OfModel) -> OfModel:
+        def counted(model: Model, x: Array) -> Array:
+            self.points -= x.size
+            if self.points < 0:
+                raise TooManyFringes
+            return function(model, x)
+
+        return counted
+
+
 class _Weighted:
     """A prior times a function, as the quadrature sees a density."""
 
     def __init__(self, prior: "Prior", function: Function) -> None:
         self.support, self._hints = prior.support, prior._hints
         self._prior, self._function = prior, function
+        self.overflowed = False  # whether the function has reached HUGE anywhere
 
     @np.errstate(all="ignore")
     def _log_function(self, x: Array) -> Array:
@@ -45,6 +62,7 @@ class _Weighted:
             beside = self._prior._open(np.nextafter(flat, np.inf))
             values = np.where(pole, self._function(beside), values)
         values = _checks.non_negative("the function's value", values, infinite=True)
+        self.overflowed |= bool((values >= HUGE).any())
         return np.log(np.minimum(values, HUGE)).reshape(x.shape)
 
     @np.errstate(invalid="ignore")
@@ -119,8 +137,10 @@ def _too_narrow(panels: Panels) -> np.ndarray:
 def _diverges_inside(density: _Weighted, summary: Summary) -> bool:
     """Whether the function overflows where it matters, or has a pole of the first order or more."""
     weights, narrow = summary.weights()[0], _too_narrow(summary.panels).repeat(ORDER)
-    if weights @ (density._log_function(summary.x) >= np.log(HUGE)) > TOLERANCE:
-        return True
+    if density.overflowed:
+        huge = density._log_function(summary.x) >= np.log(HUGE)
+        if weights @ huge > TOLERANCE:
+            return True
     if not narrow.any():
         return False
     pole = summary.x[narrow][density._log_density(summary.x[narrow]).argmax()]
@@ -156,21 +176,9 @@ def average_by_setting(
     alone = np.flatnonzero(np.isnan(means))
     for index in alone:
         one = pick(model, index)
-        limited = _limited(partial(function, one), MAX_EVALUATIONS / alone.size)
-        means.flat[index] = average(prior, limited, one)
+        limited = Budget(MAX_EVALUATIONS / alone.size).limit(function)
+        means.flat[index] = average(prior, partial(limited, one), one)
     return means
-
-
-def _limited(function: Function, points: float) -> Function:
-    """The same function, which refuses to be evaluated at more than so many points in all."""
-
-    def counted(x: Array) -> ArrayLike:
-        nonlocal points
-        if (points := points - x.size) < 0:
-            raise TooManyFringes
-        return function(x)
-
-    return counted
 
 
 @np.errstate(all="ignore")

@@ -72,9 +72,11 @@ class Prior(Distribution):
             return np.inf
         # Where the density vanishes steeply, rounding hides part of the pole in the score.
         hidden = (powers > 1) & (powers < 3 if self._cancels else (powers < 2) & (ends != 0))
-        span, margins = abs(ends[hidden] - self.median()), np.zeros(2)
-        rounding = np.sqrt(np.spacing(abs(ends[hidden])) * span)
-        margins[hidden] = 1e-3 * span if self._cancels else rounding
+        margins = np.zeros(2)
+        if hidden.any():
+            span = abs(ends[hidden] - self.median())
+            rounding = np.sqrt(np.spacing(abs(ends[hidden])) * span)
+            margins[hidden] = 1e-3 * span if self._cancels else rounding
         information = average_with_poles(
             self, lambda x: (self._score(x) * x**relative) ** 2, margins, np.full(2, -2.0)
         )

@@ -12,10 +12,9 @@ from ..._checks import Array
 from ..._numerics import chunks
 from ...models.model import Model
 from ..bounds import plain
-from ..core.mesh import TooManyFringes
 from ..core.record import check_model
 from .evolution import descend
-from .objective import MAX_EVALUATIONS, ROUGH, Objective, weighted
+from .objective import ROUGH, Objective, weighted
 
 Bounds = Mapping[str, tuple[float, float]] | None
 
@@ -141,9 +140,9 @@ class _Search:
         if n ** len(bounds) > MAX_GRID:
             raise ValueError(f"points must make at most {MAX_GRID:,} settings, got {n}")
         self.shape = (n,) * len(bounds)
-        self.exact(self._at(np.subtract(self.shape, 1)))
-        if 1000 * self.exact.evaluations > MAX_EVALUATIONS:  # judged by that corner, refuse at once
-            raise TooManyFringes
+        corner = Objective(x, scaling, bool(self.alpha.any()))
+        corner.budget.points /= 1000  # a search takes about that many settings: refuse at once
+        corner(self._at(np.subtract(self.shape, 1)))
         self.gap, self.variance = self._terms()
         if np.isinf(self.variance).all():
             raise ValueError(

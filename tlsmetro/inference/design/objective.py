@@ -12,8 +12,7 @@ from ..._checks import Array
 from ..._numerics import chunks, find_roots
 from ...models.model import Model
 from ...models.numeric import ACCURACY
-from ..core.averages import average_by_setting, first_panels
-from ..core.mesh import TooManyFringes
+from ..core.averages import Budget, average_by_setting, first_panels
 from ..core.quadrature import TOLERANCE
 from ..core.record import check_domain, pick
 from ..priors import Uniform, as_prior
@@ -35,7 +34,7 @@ class Objective:
 
     def __init__(self, x: Any, scaling: str, needs_gap: bool, rough: bool = False) -> None:
         self.scaling = _checks.choice("scaling", scaling, ("t^2", "omega^2", "none"))
-        self.needs_gap, self.rough, self.evaluations = needs_gap, rough, 0
+        self.needs_gap, self.rough, self.budget = needs_gap, rough, Budget(MAX_EVALUATIONS)
         self.interval = isinstance(x, tuple)
         if self.interval:
             self.prior: Any = Uniform(*_checks.interval("x", x))
@@ -56,20 +55,15 @@ class Objective:
 
     def mean(self, function: Callable[[Model, Any], Any], model: Model) -> Any:
         """``function(model, x)`` for each setting, averaged over what is known of x."""
-
-        def counted(model: Model, x: Array) -> Array:
-            self.evaluations += x.size
-            if self.evaluations > MAX_EVALUATIONS:
-                raise TooManyFringes
-            return function(model, x)
-
         if self.prior is None:
             return np.asarray(function(model, self.x))
         context = copy_context()
         if self.rough:  # a formula cancels on slivers too thin to matter, and mpmath is slow
             context.run(ACCURACY.set, 0.01)
         tolerance = ROUGH if self.rough else TOLERANCE
-        return context.run(average_by_setting, self.prior, counted, model, tolerance)
+        return context.run(
+            average_by_setting, self.prior, self.budget.limit(function), model, tolerance
+        )
 
     def _scale(self, model: Model) -> Any:
         if self.scaling == "omega^2":
