@@ -213,6 +213,16 @@ def test_a_line_without_tails_is_found_on_a_slope():
     assert_allclose(best.cfi, near.cfi(377.7).max(), 1e-5)
 
 
+@pytest.mark.parametrize("sharpness", [3, 17, 42, 60, 95])
+def test_the_top_of_a_narrow_curved_ridge(sharpness):
+    x, a, b, c = sp.symbols("x a b c", real=True)
+    p = (1 + 5 * sp.sin(b) ** 2 / (1 + c**2 * (a - x - b**2) ** 2)) / 10
+    model = tm.Model.from_probability(p, x, {a: 0, b: np.pi / 2, c: sharpness})
+    best = tm.optimal_drive(model, 0.7, bounds={a: (-5, 10), b: (0, 2.5)})
+    across = model.replace(a=0.7 + np.pi**2 / 4 + np.linspace(0, 2, 20_001) / sharpness)
+    assert_allclose(best.cfi, across.cfi(0.7).max(), 1e-6)
+
+
 def test_a_model_without_a_formula():
     decay = tm.Model.from_function(lambda x, t: np.exp(-x * t), resolution=0.1, controls={"t": 1})
     for x in (1, (0.999, 1.001), tm.Uniform(0.999, 1.001)):

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._checks import Array
 from .._numerics import chunks
+from .._progress import progress
 from ..models.model import Model
 
 MAX_SETTINGS = 3 * 10**7  # the two terms of their costs take 500 MB
@@ -18,7 +19,7 @@ MAX_STEPS = 50_000  # that refinement may give one control: some 5,000 fringes
 HALVINGS = 40  # of one step: enough for a valley 1e-12 as wide, and an end to pursuing a jump
 # The steps tested in each pass, widest first, and the lines that test them. The second pass gains
 # from the resonances that the first has found, and the third looks for a spot that both missed.
-PASSES = (MAX_STEPS, 24), (MAX_STEPS, 24), (12, 1500)
+PASSES = (MAX_STEPS, 24), (MAX_STEPS, 24), (12, 300)
 ROUNDING = 1e-11  # a change by less than this share of a value is not worth following
 
 
@@ -70,7 +71,7 @@ class Grid:
         """
         rng = np.random.default_rng(0)
         continuous = [name for name in self.axes if name not in self._whole]
-        for (steps, most), name in itertools.product(PASSES, continuous):
+        for (steps, most), name in progress([*itertools.product(PASSES, continuous)]):
             others = [1 if other == name else axis.size for other, axis in self.axes.items()]
             lines = rng.permutation(max(math.prod(others), x.size))[:most] % math.prod(others)
             widest = np.diff(self.axes[name]).argsort()[-steps:]

@@ -11,7 +11,7 @@ from .._checks import Array
 from .._numerics import chunks
 from .._progress import progress
 from ..models.model import Model
-from .evolution import FINALISTS, descend
+from .evolution import descend
 from .grid import Grid
 from .objective import Objective, weighted
 
@@ -20,6 +20,8 @@ TIE = 1e-9  # the relative difference below which two costs on the grid are the 
 SAME = 10 * ROUGH  # and that for two optima between its points
 FINE = 1e-11  # the precision of a cost that is no average; it places an optimum to about 1e-6
 RIVALS = 2  # a valley can be the best if its grid point costs up to this many times the least
+MAX_LISTED = 32  # settings that share the least cost
+BATCH = 600  # evaluations of the model that take hardly longer than one
 AVERAGE_COST = 50  # evaluations of the model in an average, at the least
 
 
@@ -88,7 +90,7 @@ class Search:
             variance = self.variance[candidates]
             cost = weighted(alpha, self.gap[candidates], variance)
             tied = np.flatnonzero(cost <= cost.min() * (1 + TIE))
-            best = candidates[tied[cost[tied].argsort(kind="stable")][:FINALISTS]]
+            best = candidates[tied[cost[tied].argsort(kind="stable")][:MAX_LISTED]]
             drives[alpha] = self._drive(
                 np.transpose(np.unravel_index(best, self.grid.shape)), alpha
             )
@@ -108,10 +110,12 @@ class Search:
         starts = np.argwhere(lowest & (heights <= RIVALS * heights.min()))
         top, precision = np.subtract(heights.shape, 1), FINE if self._work == 1 else ROUGH
         batches = progress([*chunks(len(starts), 10 * self._work)])
-        ends = [descend(cost, starts[batch], top, precision) for batch in batches]
+        ends = [
+            descend(cost, starts[batch], top, precision, BATCH // self._work) for batch in batches
+        ]
         places, costs = map(np.concatenate, zip(*ends, strict=True))
         best: list[Array] = []
-        for i in costs.argsort(kind="stable")[:FINALISTS]:
+        for i in costs.argsort(kind="stable")[:MAX_LISTED]:
             distinct = all(abs(places[i] - other).max() > 0.5 for other in best)
             if distinct and costs[i] <= costs.min() * (1 + SAME):
                 best.append(places[i])
