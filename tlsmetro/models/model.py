@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,9 +26,7 @@ if TYPE_CHECKING:
 
 Controls = Mapping[Any, ArrayLike] | None
 Domain = tuple[float, float] | None
-# A float for a single x and setting, and otherwise an array. That depends on the shapes of the
-# controls, which a type checker cannot see, so it is told nothing.
-Values: TypeAlias = Any
+Values: TypeAlias = float | Array  # a float for a single x and setting
 
 
 class Model:
@@ -361,7 +359,7 @@ class Model:
         return self._response.time if self._response.time in self._controls else None
 
     @property
-    def duration(self) -> Values:
+    def duration(self) -> Any:
         """How long one shot takes at each setting, or None if the model does not say."""
         return self._response.duration(self._values)
 
@@ -435,6 +433,10 @@ class Model:
         contrast = 1 - sum(second[name] for name in READOUT)
         return self.replace(**{n: second[n] + contrast * self._controls[n] for n in READOUT})
 
+    @overload
+    def probability(self, x: np.ndarray | list) -> Array: ...
+    @overload
+    def probability(self, x: ArrayLike) -> Values: ...
     def probability(self, x: ArrayLike) -> Values:
         """The probability p of a click.
 
@@ -455,6 +457,10 @@ class Model:
         """
         return self._evaluate("probability", x)[0]
 
+    @overload
+    def probabilities(self, x: np.ndarray | list) -> tuple[Array, Array]: ...
+    @overload
+    def probabilities(self, x: ArrayLike) -> tuple[Values, Values]: ...
     def probabilities(self, x: ArrayLike) -> tuple[Values, Values]:
         """The probabilities of a click and of none, so that a tiny 1 - p keeps its digits.
 
@@ -476,6 +482,10 @@ class Model:
         click, rest = self._evaluate("probabilities", x)
         return click, rest
 
+    @overload
+    def slope(self, x: np.ndarray | list) -> Array: ...
+    @overload
+    def slope(self, x: ArrayLike) -> Values: ...
     def slope(self, x: ArrayLike) -> Values:
         """The derivative dp/dx.
 
@@ -519,6 +529,10 @@ class Model:
         """
         return np.stack(self._evaluate("slope", x, *map(self.control_name, controls)), axis=-1)
 
+    @overload
+    def cfi(self, x: np.ndarray | list) -> Array: ...
+    @overload
+    def cfi(self, x: ArrayLike) -> Values: ...
     def cfi(self, x: ArrayLike) -> Values:
         """The classical Fisher information of one shot, p'^2/(p (1 - p)).
 
@@ -540,6 +554,10 @@ class Model:
         """
         return abs(self._evaluate("cfi", x)[0])
 
+    @overload
+    def qfi(self, x: np.ndarray | list) -> Array: ...
+    @overload
+    def qfi(self, x: ArrayLike) -> Values: ...
     def qfi(self, x: ArrayLike) -> Values:
         """The quantum Fisher information of one shot, tr(rho L^2), which no measurement beats.
 
@@ -656,7 +674,7 @@ class Model:
 
     def sample(
         self, x: ArrayLike, shots: ArrayLike, rng: int | np.random.Generator | None = None
-    ) -> int | NDArray[np.int64] | Any:
+    ) -> int | NDArray[np.int64]:
         """Simulated numbers of clicks.
 
         Parameters
