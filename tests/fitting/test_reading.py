@@ -42,6 +42,9 @@ def assert_sample(data):
         "# delay_s counts shots\n0 1e1 1e2\n5e-7  5e2 1e3\n# a remark\n1.25e-6 1024.0 1024",
         'run,Shots,time_s,delayNs,k\n#1,100,7,0,10\nb,"1,000",8,500,500\nc,"1,024",9,1250,"1,024"',
         "% run 4\n% tau(ns) counts shots\n0 10 100\n500 500 1000\n% 2 left\n1250 1024 1024",
+        "// delay_ns counts shots\n0 10 100\n500 500 1000\n1250 1024 1024",
+        "Delay time (ns) Number excited  Shots per point\n0 10 100\n500 500 1000\n1250 1024 1024",
+        "| delay_ns | k | N |\n|-|-|-|\n| 0 | 10 | 100 |\n| 500 | 500 | 1000 |\n|1250|1024|1024|",
         "Delay (ns)  N_e  Shots\n0 10 100\n500 500 1000\n1250 1024 1024",
         "time (s),pulse separation (ns),n1,averages\n1,0,10,100\n2,500,500,1000\n3,1250,1024,1024",
         "Δt [ns],counts_1,shots per point,note\n0,10,100\n500,500,1000\n1250,1024,1024,mean of two",
@@ -182,6 +185,9 @@ def test_a_bad_row_is_named(row, message):
         ("ramsey", b"delay_ns,counts,shots", "no rows"),
         ("ramsey", b"gap_ns,counts,shots", "no rows"),
         ("ramsey", COLUMNS | {"counts": [1, 2]}, "do not broadcast"),
+        ("ramsey", {"delay_ns": [1, 2], "outcome": np.eye(2)}, "in just one way"),
+        ("decay", b"my delay_ns signal\n0 5\n9 3", "the columns are '1', '2'. Give unit="),
+        ("decay", b"delay,signal\n0 ns,5\n9 ns,3", r"'delay' \(no plain numbers\)"),
         ("echo", COLUMNS, "kind must be one of"),
     ],
 )
@@ -240,6 +246,14 @@ def test_headers(text):
     assert_sample(tm.read_counts("ramsey", text.encode()))
 
 
+@pytest.mark.parametrize("gap", ", \t")
+@pytest.mark.parametrize("title", ["", "# T1 of qubit three\n", "Monday\n"])
+def test_titles_and_remarks_do_not_name_bare_columns(title, gap):
+    text = f"{title}0_9\n1_7\n# counts restarted\n2_6\n3_4".replace("_", gap)
+    data = tm.read_counts("decay", text.encode(), unit="s")
+    assert (data.settings.tolist(), data.signal.tolist()) == ([0, 1, 2, 3], [9, 7, 6, 4])
+
+
 @pytest.mark.parametrize("missing", ["7,NaN,100", "7,,100", "7,1", "#N/A,1,100"])
 def test_a_row_with_a_missing_value_is_skipped_and_named(missing):
     text = f"delay_ns,counts,shots\n0,10,100\n{missing}\n500,500,1000\n1250,1024,1024"
@@ -258,6 +272,19 @@ def test_time_differences_carry_their_own_unit():
     table = {"delay_us": delays, "counts": COUNTS, "shots": SHOTS}
     assert_sample(tm.read_counts("ramsey", table))
     assert_sample(tm.read_counts("ramsey", pd.DataFrame(table)))
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+@pytest.mark.parametrize("shape", [(3, 1), (1, 3)])
+def test_a_column_vector_is_a_list(name, shape):
+    assert_sample(tm.read_counts("ramsey", COLUMNS | {name: np.reshape(COLUMNS[name], shape)}))
+
+
+def test_a_block_of_single_shots_may_lie_either_way():
+    block, delays = np.array([[0, 0, 1], [1, 1, 0]]), np.array([10, 20])
+    for wait, outcome in (delays, block), (delays, block.T), (delays[:, None], block):
+        data = tm.read_counts("decay", {"wait_ns": wait, "outcome": outcome})
+        assert (data.counts.tolist(), data.shots.tolist()) == ([1, 2], [3, 3])
 
 
 def test_a_pair_of_arrays_is_the_settings_and_the_signal():
@@ -290,7 +317,9 @@ def test_npz_files(tmp_path):
     np.savez_compressed(path, D1=pd.DataFrame(COLUMNS).to_records(index=False))
     assert_sample(tm.read_counts("ramsey", path))
     np.savez(path, **COLUMNS, notes={"cooled": True})  # a dict is saved as a pickle
-    with pytest.raises(ValueError, match="allow_pickle"):
+    assert_sample(tm.read_counts("ramsey", path))
+    np.savez(path, delay_ns=[1, 2], results={"counts": [3, 4]})
+    with pytest.raises(ValueError, match=r"no column .* 'results \(a pickle, not read\)'"):
         tm.read_counts("ramsey", path)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from .._checks import Array
 
 SAMPLE = 200  # cells of a column, or rows of a file, that are looked at to learn its layout
-MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "nat", "none", "null")
+MISSING = ("", "-", "nan", "na", "n/a", "#n/a", "<na>", "nat", "none", "null")
 WORDS = dict.fromkeys(MISSING, np.nan) | {"true": 1.0, "false": 0.0}
 
 

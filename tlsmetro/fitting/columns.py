@@ -99,7 +99,7 @@ class Roles(dict[str, Column]):
     """
 
     def __init__(self, columns: list[Column], kind: str, **named: str | None) -> None:
-        self.kind, self.names = kind, [column.name for column in columns]
+        self.kind, self.columns = kind, columns
         for role, name in named.items():
             if name is not None:
                 pattern = rf"(?i){re.escape(str(name))}(\s*[(\[].*)?"  # "wait" finds "Wait (ns)"
@@ -124,7 +124,10 @@ class Roles(dict[str, Column]):
         self.take("error", [c for c in plain if c.words & ERRORS and c.words <= own][:1])
 
     def refuse(self, problem: str, option: str) -> NoReturn:
-        raise MissingOption(f"{problem}; the columns are {self.names!r:.400}", option)
+        listed = (
+            repr(c.name) + " (no plain numbers)" * (not c.holds_numbers()) for c in self.columns
+        )
+        raise MissingOption(f"{problem}; the columns are {', '.join(listed):.400}", option)
 
     def spare(self) -> list[Column]:
         """The columns that could still be the setting or the signal: those that vary, if any do."""

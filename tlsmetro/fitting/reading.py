@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_SHOTS, Array, broadcast, choice, count
+from .._checks import MAX_SHOTS, Array, choice, count
 from .cells import SAMPLE, decimal_mark, numbers
 from .columns import COUNTS, FRACTION, KINDS, PROBABILITY, VAGUE, Column, Roles
 from .measurements import Measurements
@@ -119,9 +118,7 @@ class _Rows:
         self.roles, y = roles, roles["y"]
         named = y.is_named(PROBABILITY) and not y.is_named(COUNTS)
         self.probability = named or bool(FRACTION.search(y.name))
-        shape = broadcast(**{column.name: column.cells.shape for column in roles.values()})
-        check_rows(math.prod(shape))
-        self.cells = {role: np.broadcast_to(c.cells, shape).ravel() for role, c in roles.items()}
+        self.cells = {role: _aligned(column, roles) for role, column in roles.items()}
         self.numbers = np.array(table.rows[: self.cells["y"].size])
         mark = decimal_mark(cell for cells in self.cells.values() for cell in cells[:SAMPLE])
         decimal, self.values = mark or table.decimal, {}
@@ -156,6 +153,26 @@ class _Rows:
             doubtful.add(decimal)
         advice = "saved without thousands separators, or with a fourth decimal. It is ambiguous"
         self.require(role, [doubtful.isdisjoint(word) for word in words], advice)
+
+
+def _aligned(column: Column, roles: Roles) -> np.ndarray:
+    """A cell for each row. In a block, such as delays × shots, a list lies where it fits."""
+    largest = max(roles.values(), key=lambda other: other.cells.size)
+    cells, shape = column.cells, largest.cells.shape
+    check_rows(largest.cells.size)
+    if cells.squeeze().shape == largest.cells.squeeze().shape:
+        return cells.ravel()
+    if cells.ndim == 1 and shape.count(cells.size) == 1:
+        cells = cells.reshape([n if n == cells.size else 1 for n in shape])
+    fits = cells.ndim == len(shape) and np.all(
+        np.equal(cells.shape, shape) | np.equal(cells.shape, 1)
+    )
+    if not fits and cells.size != 1:
+        raise ValueError(
+            f"{column.name!r} {cells.shape} and {largest.name!r} {shape} do not broadcast in just "
+            "one way: give a value for each row, or mark the axis, as in delays[:, None]"
+        )
+    return np.broadcast_to(cells if fits else cells.ravel(), shape).ravel()
 
 
 def _unit(roles: Roles, given: str | None) -> tuple[str, Any]:

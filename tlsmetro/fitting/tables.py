@@ -8,7 +8,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +25,9 @@ MAX_ROWS = 5_000_000
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 # A comment starts with # or with MATLAB's %, but is no label (#3), error (#REF!) or unit (%).
 COMMENT = re.compile(r"\s*(#(?!\d+\s*$|#+$|N/A|[A-Z/0]+[!?])|%\s*\w)")
+# Between spaces, a comment's sign and a unit in brackets stay with their name.
+WORD = re.compile(r'(?:[#%!/]+\s*)?(?:"[^"]*"|\S+)(?:\s+[(\[].*?[)\]])?')
+NAME_END = re.compile(r"(?<=\w)\s\s+|(?<=[)\]])\s+")
 SUMMARY = re.compile(r"(?i)\s*(total|sum|mean|average)s?( \w+)?:?\s*")
 # Formats that are not read: how such a file starts, its name, and how Python opens it.
 OTHER_FORMATS = [
@@ -125,7 +128,7 @@ def _archive(data: bytes) -> Table:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         _check_size(sum(member.file_size for member in members))
         if members[0].filename.endswith(".npy"):
-            return load(np.load(io.BytesIO(data), allow_pickle=False), None)
+            return load(_plain_arrays(np.load(io.BytesIO(data), allow_pickle=False)), None)
         sheets = _sheets(data)
     except Exception as error:  # a damaged archive fails in many ways
         raise ValueError(f"the file is not a readable .xlsx workbook or .npz ({error})") from None
@@ -134,6 +137,17 @@ def _archive(data: bytes) -> Table:
     if len(best) > 1 and ratings[best[0]]:
         raise ValueError(f"the sheets {best} all hold data: save the one to fit on its own")
     return _table(sheets[best[0]])
+
+
+def _plain_arrays(npz: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays of an npz file, without the notes and settings that were saved as pickles."""
+    arrays = {}
+    for name in npz:
+        try:
+            arrays[name] = npz[name]
+        except ValueError:  # never opened, but listed: the signal itself may be in there
+            arrays[f"{name} (a pickle, not read)"] = np.array("")
+    return arrays
 
 
 def _sheets(data: bytes) -> dict[str, list[Row]]:
@@ -168,14 +182,24 @@ def _delimited(data: bytes) -> Table:
         # Spaces also set apart the numbers in a sentence, so there the words count against them.
         return sum(max(2 * n - cells, 0) if delimiter == " " else n for n, cells in found)
 
-    delimiter = max("\t;, ", key=rating)
-    return _table(_split(lines, delimiter), "," if delimiter == ";" else ".")
+    delimiter = max("\t;,| ", key=rating)
+    rows = _split_at_spaces(lines) if delimiter == " " else _split(lines, delimiter)
+    return _table(rows, "," if delimiter == ";" else ".")
+
+
+def _split_at_spaces(lines: list[str]) -> list[Row]:
+    """The cells of each row. The header's names may hold spaces, if it is plain where they end."""
+    rows: list[Row] = [WORD.findall(line) for line in lines]
+    start = _header(rows)[1]
+    width = max((len(row) for row in rows[start:] if _count_numbers(row[:1])), default=0)
+    if start and 0 < width != len(rows[start - 1]):
+        names = NAME_END.split(lines[start - 1].strip())
+        rows[start - 1] = names if len(names) == width else [lines[start - 1]]
+    return rows
 
 
 def _split(lines: list[str], delimiter: str) -> list[Row]:
     """The cells of each row. A title may quote as it likes, so a bad row is only marked."""
-    if delimiter == " ":  # a comment's sign and a unit in brackets stay with their names
-        return [re.findall(r'(?:[#%]\s*)?(?:"[^"]*"|\S+)(?:\s+[(\[].*?[)\]])?', x) for x in lines]
     rows: list[Row] = []
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -195,18 +219,19 @@ def _header(rows: Iterable[Row]) -> tuple[int, int]:
     """The likeliest header: its rating and its row number, or zeros if there is none.
 
     A row gains a point for each name that stands over a number, and more for a familiar name. Of
-    equals, the one nearest above the first row of data wins.
+    equals, the one nearest above the first row of data wins. A line between like rows of numbers
+    is only a remark.
     """
-    best, titles = (0, 0), []
+    best, titles, above = (0, 0), [], 0
     for number, row in enumerate(islice(rows, SAMPLE), 1):
         if not _count_numbers(row):
             titles.append((number, row))
             continue
-        for place, title in reversed(titles):
+        for place, title in reversed(titles if above != len(row) else []):
             pairs = zip(map(str, title), row, strict=False)
             names = [name for name, cell in pairs if name and marks(cell) and not is_unit(name)]
             best = max(best, (len(names) + sum(map(is_familiar, names)), place), key=lambda b: b[0])
-        titles = []
+        titles, above = [], len(row) if all(marks(cell) for cell in row if cell != "") else 0
     return best
 
 
@@ -221,9 +246,14 @@ def _table(rows: list[Row], decimal: str = ".") -> Table:
         for number, row in enumerate(rows[start:], start + 1)
         if row != header and row.count("") < len(row) and not COMMENT.match(str(row[0]))
     ]
-    body, names = [rows[n - 1] for n in numbers], [str(cell).strip('#" ') for cell in header]
+    body, names = (
+        [rows[n - 1] for n in numbers],
+        [str(cell).lstrip("#!/").strip('" ') for cell in header],
+    )
     if not any(map(_count_numbers, body)):
         raise ValueError("the file is empty, or has no rows of numbers")
+    if len(header) == 1 < min(map(len, body)):  # a title, over columns without names
+        header, names = (), []
     if not _count_numbers(body[0]):  # a row of units
         del numbers[0]
         for place, unit in enumerate(map(str, body.pop(0)[: len(names)])):
