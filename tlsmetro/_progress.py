@@ -10,9 +10,12 @@ PATIENCE = 1.5  # seconds without a bar; no call should be silent for two
 Item = TypeVar("Item")
 
 
-def progress(items: Collection[Item], unit: str = "step") -> Iterator[Item]:
-    """The items, with a bar for those that are left after PATIENCE seconds."""
-    start, rest = time.monotonic(), iter(items)
+def progress(items: Collection[Item], unit: str = "step", start: float = 0) -> Iterator[Item]:
+    """The items, with a bar for those that are left after PATIENCE seconds.
+
+    Loops that are parts of one job may share a `start`, from ``time.monotonic()``.
+    """
+    start, rest = start or time.monotonic(), iter(items)
     for done, item in enumerate(rest, 1):
         yield item
         if time.monotonic() - start > PATIENCE and done < len(items):

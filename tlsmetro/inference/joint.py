@@ -16,9 +16,10 @@ from ..models.model import Values
 from ..models.response import PANEL
 from ..priors import Prior
 from ..quadrature.mesh import first_edges
-from ..quadrature.panels import ORDER, WEIGHTS, Panels
-from .cells import MAX_CELLS, TOLERANCE, Integrand, log_importance, log_likelihoods, side
-from .joint_picture import picture
+from ..quadrature.panels import Panels
+from .cells import MAX_CELLS, NODES, TOLERANCE, Plane, sides
+from .display import Bundle, picture
+from .joint_picture import joint
 from .likelihood import Likelihood
 from .marginal import Marginal
 from .posterior import Posterior
@@ -26,12 +27,11 @@ from .product import Impossible
 
 if TYPE_CHECKING:
     import sympy as sp
+    from matplotlib.axes import Axes
 
 PIECES = 4, 2  # of a finite support of x and of y, at first; p is mostly quicker in x
 APPROACH = 20  # the panels by which first_edges approaches an end at zero
 BULK = 25  # e-folds by which a prior falls within the range where landmarks are sought
-NEGLIGIBLE = -30  # the logarithm of a share that no moment notices
-SAMPLED_CELLS = 3000  # whose nodes are enough to draw any ridge without a gap
 
 
 class JointPosterior(Marginal):
@@ -55,37 +55,27 @@ class JointPosterior(Marginal):
 
     def __init__(self, priors: list[Prior], likelihood: Likelihood) -> None:
         (self.nuisance,) = likelihood.free
-        integrand = Integrand(priors, likelihood)
         edges = _first_edges(priors, likelihood)
-        self._cells = integrand.resolve(edges)
-        self._require_answer(integrand, edges)
-        super().__init__(integrand, self._cells, 0, likelihood.model.label)
-        self.model = likelihood.model
-
-    def _require_answer(self, integrand: Integrand, edges: list[Array]) -> None:
-        """Refuse counts that cannot happen, and weight that goes on beyond the cells."""
-        cells, likelihood = self._cells, integrand.likelihood
+        plane = Plane(priors, likelihood, edges)
+        cells, data = plane.cells, likelihood.data
         shares = np.exp(cells["log_mass"] - cells["log_mass"].max())
-        if (
-            likelihood(*np.meshgrid(*(side(cells[[shares.argmax()]], a).x for a in (0, 1))))
-            == -np.inf
-        ).all():
-            raise Impossible(
-                likelihood.data.counts.sum(), likelihood.data.total, "under these priors"
-            )
-        for axis, (name, prior) in enumerate(
-            zip(("x", self.nuisance), integrand.priors, strict=True)
+        if likelihood(*(side.x for side in sides(cells[shares == 1]))).max() == -np.inf:
+            raise Impossible(data.counts.sum(), data.total, "under these priors")
+        for name, prior, ends, spans in zip(
+            ("x", self.nuisance), priors, edges, cells["ends"].swapaxes(0, 1), strict=True
         ):
-            stops = np.setdiff1d(edges[axis][[0, -1]], prior.support)
-            if shares @ np.isin(cells["ends"][:, axis], stops).any(1) > TOLERANCE:
+            stops = np.setdiff1d(ends[[0, -1]], prior.support)  # short of a tail
+            if shares @ np.isin(spans, stops).any(1) > TOLERANCE:
                 raise ValueError(
                     f"the posterior of {name} is improper, or its tail too heavy to follow; give "
                     f"its prior {prior!r} a finite support that stays clear of 0"
                 )
+        super().__init__(plane, 0, likelihood.model.label)
+        self.model = likelihood.model
 
     @cached_property
     def _other(self) -> Marginal:
-        return Marginal(self.integrand, self._cells, 1, self.nuisance.replace("$", r"\$"))
+        return Marginal(self.plane, 1, self.nuisance.replace("$", r"\$"))
 
     def marginal(self, name: str | sp.Symbol) -> Posterior:
         """The posterior of the control, with x integrated out.
@@ -107,11 +97,7 @@ class JointPosterior(Marginal):
         >>> round(post.marginal("phase").std(), 4)  # one setting teaches nothing of it
         0.1
         """
-        _checks.choice(
-            "name",
-            str(name) if isinstance(name, str) else self.model.control_name(name),
-            [self.nuisance],
-        )
+        _checks.choice("name", self.model.control_name(name, "name"), [self.nuisance])
         return self._other
 
     def cov(self) -> Array:
@@ -136,10 +122,10 @@ class JointPosterior(Marginal):
                 f"the covariance does not exist, as the variances are {variances}; use the "
                 "marginals' intervals, or priors with a finite support"
             )
-        cells, means, cross = self._weighty(), (self.mean(), self._other.mean()), 0.0
-        for part in chunks(cells.size, ORDER**2):
-            x, y, weights = self._nodes(cells[part])
-            cross += np.sum(weights * (x - means[0]) * (y - means[1]))
+        cells, means, cross = self.plane.cells, (self.mean(), self._other.mean()), 0.0
+        for part in chunks(cells.size, NODES):
+            x, y, area, logs = self.plane.nodes(cells[part])
+            cross += (area * np.exp(logs - self.log_normaliser)) @ ((x - means[0]) * (y - means[1]))
         return np.array([[variances[0], cross], [cross, variances[1]]])
 
     def joint_logpdf(self, x: ArrayLike, y: ArrayLike) -> Values:
@@ -163,56 +149,22 @@ class JointPosterior(Marginal):
         >>> np.exp(post.joint_logpdf(1, [3, 7])).round(9)
         array([0.125, 0.   ])
         """
-        point = _checks.real("x", x), _checks.real("y", y)
-        pairs = list(zip(self.integrand.priors, point, strict=True))
-        logs = self.integrand.likelihood(*(prior.clip(at) for prior, at in pairs))
-        logs = logs + sum(prior.logpdf(at) + prior.log_normaliser for prior, at in pairs)
-        return logs - self.log_normaliser - self.integrand.likelihood.data.constant
-
-    def joint_nodes(self) -> tuple[Array, Array, Array, Array]:
-        """Points that stand for the joint posterior, enough for a picture.
-
-        Returns
-        -------
-        x, y, weights, logpdf : ndarray
-            The weights add up to 1. A very long ridge is only sampled.
-
-        Examples
-        --------
-        >>> import tlsmetro as tm
-        >>> t2 = {"t2": tm.Uniform(1, 5)}
-        >>> post = tm.posterior(tm.Ramsey(), tm.Uniform(0, 2), 0, 0, nuisance=t2)
-        >>> x, y, weights, logpdf = post.joint_nodes()
-        >>> round(float(weights @ y), 6)
-        3.0
-        """
-        cells = self._weighty()
-        cells = cells[cells["log_mass"].argsort()[:: -(cells.size // SAMPLED_CELLS + 1)]]
-        x, y, weights = self._nodes(cells)
-        first, second = self.integrand.priors
-        logs = (
-            log_likelihoods(cells)
-            + first.log_density(first.clip(x))
-            + second.log_density(second.clip(y))
+        x, y = _checks.real("x", x), _checks.real("y", y)
+        first, second = self.plane.priors
+        logs = self.plane.likelihood.kernel(first.clip(x), second.clip(y)) - self.log_normaliser
+        return (
+            logs + first.logpdf(x) + first.log_normaliser + second.logpdf(y) + second.log_normaliser
         )
-        kept = weights > TOLERANCE * weights.max()
-        x, y, weights, logs = (values[kept] for values in np.broadcast_arrays(x, y, weights, logs))
-        return x, y, weights / weights.sum(), logs - self.log_normaliser
-
-    def _weighty(self) -> np.ndarray:
-        shares = self._cells["log_mass"] - self.log_normaliser + log_importance(self._cells)
-        return self._cells[shares > NEGLIGIBLE]
-
-    def _nodes(self, cells: np.ndarray) -> tuple[Array, Array, Array]:
-        logs = self.integrand.log_weights(cells, log_likelihoods(cells)) - self.log_normaliser
-        weights = np.exp(logs) * np.outer(WEIGHTS, WEIGHTS)
-        return side(cells, 0).x[:, :, None], side(cells, 1).x[:, None, :], weights
 
     def __repr__(self) -> str:
         return f"{super().__repr__()} Of {self.nuisance}:{repr(self._other).partition(':')[2]}"
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        return picture(self)
+    def _repr_mimebundle_(self, **_: Any) -> Bundle:
+        def draw(ax: Axes) -> None:
+            joint(ax, self)
+            ax.legend(fontsize=9)
+
+        return picture(draw, repr(self), height=3.6)
 
 
 def _bulk(prior: Prior) -> Array:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 PIXELS = 120  # along each side
 SHOWN = 0.002  # the probability that the default limits leave out on each side, before a margin
 MISSED = 0.05  # the probability that may lie well above its pixel's centre, before lines thicken
+FAINT = 1e-7  # of the heaviest cell: a lighter one cannot show
+SAMPLED = 1500  # cells, whose nodes are enough to draw any ridge without a gap
+DASHES = "-", "--", ":"
 MARGIN = 0.15  # as a share of the range shown
 
 
@@ -55,61 +58,40 @@ def joint(
     """
     if not hasattr(post, "nuisance"):
         raise TypeError(f"post must come from tm.posterior(..., nuisance=...), got {post!r:.60}")
-    marginals = post, post.marginal(post.nuisance)
-    if np.shape(limits := [*map(_limits, marginals)] if limits is None else limits) != (2, 2):
+    other = post.marginal(post.nuisance)
+    limits = [_limits(post), _limits(other)] if limits is None else limits
+    if np.shape(limits) != (2, 2):
         raise ValueError(f"limits must be (low, high) for x and for the control, got {limits}")
     ranges = [_checks.interval("limits", ends) for ends in limits]
     x, y = (np.linspace(*ends, 2 * PIXELS + 1)[1::2] for ends in ranges)
     logs = post.joint_logpdf(x, y[:, None])
 
-    *nodes, weights, heights = post.joint_nodes()
-    levels = np.sort([_checks.credibility(level) for level in np.ravel(levels)])
-    edges = -np.quantile(-heights, levels, weights=weights, method="inverted_cdf")
-    column, row = (
-        (at - low) // ((high - low) / PIXELS) for at, (low, high) in zip(nodes, ranges, strict=True)
-    )
-    seen = (np.minimum(row, column) >= 0) & (np.maximum(row, column) < PIXELS)
-    pixels = row[seen].astype(int), column[seen].astype(int)
-    if weights[seen] @ (heights[seen] > logs[pixels] + 1) > MISSED:
+    cells = post.plane.cells
+    cells = cells[cells["log_mass"] > cells["log_mass"].max() + np.log(FAINT)]
+    *nodes, area, heights = post.plane.nodes(cells[:: cells.size // SAMPLED + 1])
+    heights -= post.log_normaliser
+    weights = area * np.exp(heights)
+    low, high = np.transpose(ranges)[..., None]
+    places = (nodes - low) / (high - low)
+    seen = (abs(places - 0.5) < 0.5).all(0)
+    pixels = tuple((PIXELS * places[::-1, seen]).astype(int))
+    if weights[seen] @ (heights[seen] > logs[pixels] + 1) > MISSED * weights.sum():
         from scipy.ndimage import maximum_filter
 
         np.maximum.at(logs, pixels, heights[seen])
         logs = maximum_filter(logs, 3)
 
     density = np.exp(logs)
-    ax.imshow(
-        density,
-        "Blues",
-        aspect="auto",
-        origin="lower",
-        extent=(*ranges[0], *ranges[1]),
-        vmin=0,
-        vmax=1.3 * density.max(),
-    )
-    for i, (level, edge) in enumerate(zip(levels, edges, strict=True)):
-        dashes = ("-", "--", ":")[i % 3]
-        ax.contour(x, y, density, [np.exp(edge)], colors="k", linestyles=dashes, linewidths=1.2)
-        ax.plot(
-            [], [], color="k", linestyle=dashes, linewidth=1.2, label=f"{100 * level:g}% region"
-        )
-    ax.set(xlabel=marginals[0].model.label, ylabel=marginals[1].model.label)
+    frame: dict[str, Any] = {"aspect": "auto", "origin": "lower", "extent": np.ravel(ranges)}
+    ax.imshow(density, "Blues", vmin=0, vmax=1.3 * density.max(), **frame)
+    for level, dashes in zip(sorted(map(_checks.credibility, np.ravel(levels))), cycle(DASHES)):
+        edge = np.exp(np.quantile(heights, 1 - level, weights=weights, method="inverted_cdf"))
+        ax.contour(x, y, density, [edge], colors="k", linestyles=dashes, linewidths=1.2)
+        ax.plot([], [], "k" + dashes, linewidth=1.2, label=f"{100 * level:g}% region")
+    ax.set(xlabel=post.model.label, ylabel=other.model.label)
     return x, y, density
 
 
 def _limits(marginal: Any) -> Array:
     ends = marginal.quantile([SHOWN, 1 - SHOWN])
     return np.clip(ends + MARGIN * (ends - ends[::-1]), *marginal.support)
-
-
-def picture(post: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The joint density as the output of a notebook cell."""
-    from matplotlib.figure import Figure
-
-    from .._picture import bundle, pixels_of
-
-    figure, title = Figure(figsize=(6, 3.6), facecolor="white", layout="constrained"), repr(post)
-    joint(ax := figure.subplots(), post)
-    ax.legend(fontsize=9)
-    ax.set_title(textwrap.fill(title, 78), fontsize=9, loc="left", parse_math=False)
-    data, metadata = bundle(pixels_of(figure), title)
-    return data | {"text/plain": title}, metadata

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from ..quadrature.mesh import first_edges
 from ..quadrature.panels import Panels
 from ..quadrature.refine import integrate
 from . import estimators
-from .banded import Bands, outcome_average
+from .banded import Bands, by_count, by_point, outcome_average, spaced_counts
 from .estimators import check_estimator
 from .likelihood import Likelihood
 from .product import Impossible, Product
@@ -68,31 +69,23 @@ class Outcomes:
             )
         self.ties = _checks.choice("ties", ties, ("lowest", "highest"))
         self.counts = np.arange(self.shots + 1)
-        self._likelihood = Likelihood.of(model, 0, self.shots)
+        self._product = Product(self.prior, Likelihood.of(model, 0, self.shots))
         self._columns: dict[Any, Array] = {}
-        self._kept: list[tuple[np.ndarray, Integral]] = []
         # Either way, a table that is improper or would take too long is refused at once.
-        self._bands = (
-            Bands(self._likelihood.model, self.prior, self.shots) if self.prior.proper else None
-        )
-        if self._bands is None:
+        self._bands = Bands(self._product) if self.prior.proper else None
+        if not self._bands:
             self.estimate("median")
 
-    @cached_property
-    def _product(self) -> Product:
-        return Product(self.prior, self._likelihood)
-
     def _rows(self, counts: np.ndarray) -> Product:
-        return self._product.with_counts(counts[:, None, None].astype(float))
+        return self._product.with_counts(counts, self.shots)
 
     @cached_property
     def _blocks(self) -> list[tuple[np.ndarray, Panels]]:
         """Runs of counts that share panels, refined for probes two standard deviations apart."""
-        angles = np.linspace(0, np.pi / 2, int(np.pi / 2 * self.shots**0.5) + 2)
-        probes = np.unique(np.rint(self.shots * np.sin(angles) ** 2).astype(int))
-        fringed = self._bands and self._bands.sweeps > _MANY_SWEEPS
-        blocks, step = [], _FEW_PROBES if fringed else _PROBES
-        for start in range(0, max(probes.size - 1, 1), step):
+        probes = np.unique(spaced_counts(self.shots, 2))
+        step = _FEW_PROBES if self._bands and self._bands.sweeps > _MANY_SWEEPS else _PROBES
+        blocks = []
+        for start in progress(range(0, max(probes.size - 1, 1), step), "block"):
             block = probes[start : start + step + 1]
             integral = integrate(product := self._rows(block))
             try:
@@ -110,26 +103,25 @@ class Outcomes:
 
     def _integrals(self) -> Iterator[tuple[np.ndarray, Integral]]:
         """The posteriors of all counts, a few at a time."""
-        if self._kept:
-            yield from self._kept
-            return
-        small = sum(counts.size * panels.x.size for counts, panels in self._blocks) < _KEPT
-        kept, edges = [], self._product.edges()
+        product = self._product
         for counts, panels in progress(self._blocks, "block"):
-            p, q = self._likelihood.probabilities(self._product.held(panels.x.ravel()))
-            prior = self.prior.log_weights(panels).ravel()
-            for part in chunks(counts.size, panels.x.size // 2):
-                product = self._rows(counts[part])
-                logs = product.likelihood.data.kernel(p, q) + prior
-                found = counts[part], Integral.of(product, panels, logs, edges)
-                yield found
-                if small:
-                    kept.append(found)
-        self._kept = kept
+            columns = by_point(*product.probabilities(panels.x))
+            prior, edges = self.prior.log_weights(panels).ravel(), product.edges()
+            for part in chunks(counts.size, prior.size):
+                some = counts[part]
+                logs = by_count(some, self.shots) @ columns + prior
+                yield some, Integral.of(self._rows(some), panels, logs, edges)
+
+    @cached_property
+    def _kept(self) -> list[tuple[np.ndarray, Integral]]:
+        """The :meth:`_integrals`, if they are small enough to keep between questions."""
+        small = sum(counts.size * panels.x.size for counts, panels in self._blocks) < _KEPT
+        return list(self._integrals()) if small else []
 
     def _column(self, key: Any, compute: Callable[[np.ndarray, Integral], ArrayLike]) -> Array:
+        """What `compute` gives for every count. It is remembered under `key`."""
         if key not in self._columns:
-            self._columns[key] = np.hstack([compute(*found) for found in self._integrals()])
+            self._columns[key] = np.hstack([*starmap(compute, self._kept or self._integrals())])
         return self._columns[key].copy()
 
     @cached_property
@@ -149,8 +141,8 @@ class Outcomes:
 
         def solve(counts: np.ndarray, integral: Integral) -> Array:
             best = estimators.estimate(integral, name)
-            evidence = integral.log_total + self._rows(counts).likelihood.data.constant[:, 0]
-            return np.array([best, estimators.expected_cost(integral, name, best), evidence])
+            cost = estimators.expected_cost(integral, name, best)
+            return np.array([best, cost, integral.log_total])
 
         return self._column(name, solve)
 
@@ -414,7 +406,7 @@ class Outcomes:
         """
         self.prior.require_proper()
         if name == "mean" and cost in (None, "mean") and self._bands and self._bands.usable:
-            return self._bands.risks(self.shots)[0]
+            return self._bands.risks([self.shots])[0]
         costs = self.cost(name, cost)
         return np.inf if np.isinf(costs).any() else float(self.evidence @ costs)
 
@@ -453,7 +445,7 @@ def outcomes(model: Model, prior: Any, shots: int, ties: str = "lowest") -> Outc
 
 def mean_square_errors(model: Model, prior: Any, shots: list[int]) -> list[float]:
     """``outcomes(model, prior, n).risk("mean")`` for each n in `shots`, on shared nodes."""
-    bands = Bands(check_single_setting(model), prior := as_prior(prior), max(shots))
+    bands = Bands(Product(as_prior(prior), Likelihood.of(model, 0, max(shots))))
     if bands.usable:
         return bands.risks(shots)
     return [Outcomes(model, prior, n).risk("mean") for n in shots]

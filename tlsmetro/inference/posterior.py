@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,16 +16,15 @@ from ..priors import Prior
 from ..quadrature.density import LOG_ZERO, Density
 from ..quadrature.maxima import maxima
 from . import estimators
-from .display import describe, picture
+from .display import Bundle, describe, draw_density, picture
 from .estimators import check_estimator
 from .likelihood import Likelihood
 from .product import Product, locate
 
 MOST_LISTED = 30  # tied modes, in an error message
 REGION_ERROR = 1e-5  # in the probability that a region holds, above which none is reported
-# The nodes give the log-density at a region's edge to within one of these. A drop of the last is
-# as good as infinite.
-_GUESS_ERRORS = (0.1, 2.0, 1e3)
+_EDGE_ERROR = 1e-9  # of an edge of a region, as a share of the gap between the nodes beside it
+_CLIFF = 1e3  # a drop in the log-density that is as good as infinite
 
 
 class Posterior(Product, Prior):
@@ -83,6 +82,11 @@ class Posterior(Product, Prior):
     def _grid(self) -> Array:
         return self.grid(self.integral.x)
 
+    @cached_property
+    def _tops(self) -> Array:
+        """The local maxima wherever there is any probability."""
+        return maxima(self, self._grid, local=True).x
+
     def modes(self, local: bool = False) -> Array:
         """Every highest point of the density.
 
@@ -132,45 +136,40 @@ class Posterior(Product, Prior):
                [4.55, 4.88]])
         """
         level, panels = _checks.credibility(level), self.integral.panels
-        peaks = maxima(self, self._grid, local=True).x.clip(*self._grid[[0, -1]])
         gaps = (panels.high[:-1] + panels.low[1:]) / 2
-        x = self.clip(np.unique(np.r_[self._grid, gaps, peaks]))
+        x = self.clip(np.unique(np.r_[self._grid, gaps, self._tops.clip(*self._grid[[0, -1]])]))
         heights = np.maximum(self.logpdf(x), LOG_ZERO)
-        around = np.r_[self.support[0], x, self.support[1]]
 
-        def ends(height: float) -> Array:
-            """Where the log-density crosses a height, in pairs."""
-            cross = np.flatnonzero(np.diff(heights > height, prepend=False, append=False))
-            left, right = np.maximum(cross - 1, 0), np.minimum(cross, x.size - 1)
+        def edges(height: Array) -> Array:
+            """Where the log-density crosses a height, in pairs. The support's ends count too."""
 
             def above(x: Array, _: Any) -> Array:
-                excess = self.log_density(x) - self.log_normaliser - height
-                return np.maximum(excess, -_GUESS_ERRORS[-1])
+                return np.maximum(self.log_density(x) - self.log_normaliser - height, -_CLIFF)
 
-            roots = find_roots(above, x[left], x[right])
-            return np.where(left < right, roots, around[cross + (cross > 0)]).reshape(-1, 2)
+            (cross,) = np.diff(heights > height, prepend=False, append=False).nonzero()
+            found = find_roots(above, *x.take([cross - 1, cross], mode="clip"), _EDGE_ERROR)
+            return np.select([cross == 0, cross == x.size], self.support, found).reshape(-1, 2)
 
-        def excess(height: Array, _: Any = None) -> Array:
-            return np.array([np.diff(self.cdf(ends(height[0]))).sum() - level])
+        # The points, taken from the highest down, tell roughly which height holds which share.
+        # The search is over that share, as the true probability is almost linear in it.
+        order = np.argsort(-heights)
+        shares = np.diff(self.cdf(x), prepend=0)[order].cumsum()
+        height = partial(np.interp, xp=shares, fp=heights[order])
 
-        nodes, weights = self.nodes()
-        guess = -np.quantile(
-            -self.logpdf(self.clip(nodes)), level, weights=weights, method="inverted_cdf"
-        )
-        for error in _GUESS_ERRORS:
-            low, high = np.array([[guess - error], [guess + error]])
-            if excess(low) >= 0 >= excess(high):
-                break
-        height = find_roots(excess, low, high)
-        found = ends(height[0])
+        def excess(share: Array, _: Any = None) -> Array:
+            held = np.diff(self.cdf(edges(height(share)))).sum(0)
+            return (held / level - 1).round(9)  # once this is 0, the search ends
+
+        share = find_roots(excess, np.zeros(1), shares[-1:])
+        found = edges(height(share))
         steps = np.spacing(abs(found[np.isfinite(found)]))  # an edge moves by whole numbers only
-        if abs(excess(height)[0]) > REGION_ERROR + 4 * np.exp(height[0]) * steps.sum():
+        if abs(level * excess(share)) > REGION_ERROR + 4 * np.exp(height(share)) * steps.sum():
             heavy = self.integral.tails.sum() > REGION_ERROR
             cause = "tails too heavy to search" if heavy else "a flat top, so no region is smallest"
             raise ValueError(f"the posterior has {cause}; use interval()")
         if not found.size:  # a level so small that the region shrinks to the modes
-            found = np.repeat(self.modes()[:, None], 2, axis=1)
-        return [(low, high) for low, high in found.tolist()]
+            found = self.modes()[:, None].repeat(2, axis=1)
+        return list(map(tuple, found.tolist()))
 
     def estimate(self, name: str) -> float:
         """The value that minimises the expected cost of an estimator.
@@ -252,10 +251,9 @@ class Posterior(Product, Prior):
         cost = estimators.expected_cost(self.integral, name, best)
         return float(estimators.matched_error(name, best, cost, level)[0])
 
-    def _curve(self) -> tuple[Array, Array]:
-        """Sorted points and the density at them, for a plot that shows every peak."""
-        x = self.clip(np.union1d(self.integral.x, self.edges()))
-        return x, np.asarray(self.pdf(x))
+    def _points(self) -> Array:
+        """Sorted points that show every peak and valley."""
+        return self.clip(np.union1d(self.integral.x, self.edges()))
 
     def peaks(self, least: float = 0.01) -> Array:
         """The local maxima that hold real probability.
@@ -277,15 +275,16 @@ class Posterior(Product, Prior):
         array([3.57, 9.76])
         """
         least = _checks.single("least", _checks.fraction("least", least))
-        tops = maxima(self, self._grid, local=True).x
-        x, density = self._curve()
-        starts = np.searchsorted(x, tops).clip(max=x.size - 1)
-        valleys = [x[a + density[a : b + 1].argmin()] for a, b in pairwise(starts)]
-        shares = np.diff(self.cdf(np.array([-np.inf, *valleys, np.inf])))
-        return tops[shares[: tops.size] >= least]
+        x = self._points()
+        logs, starts = self.log_density(x), x.searchsorted(self._tops).clip(max=x.size - 1)
+        valleys = [x[a + logs[a : b + 1].argmin()] for a, b in pairwise(starts)]
+        shares = np.diff(self.cdf([-np.inf, *valleys, np.inf]))
+        return self._tops[shares[: starts.size] >= least]
 
     def __repr__(self) -> str:
         return describe(self, self.peaks)
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        return picture(self, self._curve()[0], repr(self), self.model.label)
+    def _repr_mimebundle_(self, **_: Any) -> Bundle:
+        return picture(
+            lambda ax: draw_density(ax, self, self._points(), self.model.label), repr(self)
+        )

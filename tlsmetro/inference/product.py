@@ -28,11 +28,16 @@ from .likelihood import Binomial, Likelihood
 _OVERSHOOT, _DISTRUST, _WILDEST = 0.2, 1e3, 3
 # An interpolation error below this share of its range makes p as good as a polynomial.
 _RESOLVED = 1e-4
+# A panel's nodes in four runs, which share their ends. Each is about as long as the others.
+_QUARTERS = np.arange(6) + np.arange(0, ORDER - 1, 5)[:, None]
+# The mean of p draws a tangent's point of contact as strongly as this many shots do.
+_PULL = 2
 # A solver's error in p is not chased, but it may excuse no more roughness than this.
 _MOST_NOISE = 1e-5
 #: The probability that may rest on what is not known of p: underflow, or the far tails.
 UNFOUNDED = 1e-9
 _FLOORED = -300  # a log-evidence below this may rest on the floor under p, which is exp(-690)
+_END_PROBES = np.array([1e4, 1e2])  # floating-point numbers from an end, where a power is measured
 _APART = 1e-9  # of the gap between nodes: points closer than this differ by rounding alone
 #: A record is first tried whole, with up to this many panels times settings, and then in stages.
 FIRST_TRY = 1e5
@@ -74,6 +79,10 @@ class Product(Density):
         """x, kept to the range in which the model is searched."""
         return x if self.searched == self.support else x.clip(*self.searched)
 
+    def probabilities(self, x: Array) -> tuple[Array, Array]:
+        """p and 1 - p, with a last axis for the settings."""
+        return self.likelihood.probabilities(self.held(x))
+
     def log_density(self, x: Array) -> Array:
         likelihood = self.likelihood.kernel(self.held(x))
         return likelihood + np.where(likelihood > -np.inf, self.base.log_density(x), 0)
@@ -86,7 +95,7 @@ class Product(Density):
         return logs + self.base.log_weights(panels)
 
     def survey(self, panels: Panels) -> tuple[Array, Array]:
-        p, q = self.likelihood.probabilities(self.held(panels.x.ravel()))
+        p, q = self.probabilities(panels.x.ravel())
         logs = self.likelihood.data.kernel(p, q)
         prior, prior_ceiling = self.base.survey(panels)
         p = p.reshape(len(prior), ORDER, -1)
@@ -97,28 +106,25 @@ class Product(Density):
         return self.base.tail_powers(probes) + self._likelihood_powers(probes)
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def _likelihood_powers(self, probes: Array, origin: float = 0.0) -> Array:
+    def _likelihood_powers(self, probes: Array, origin: float = 0.0, digits: int = 12) -> Array:
         """If p and q go as powers of the distance, the likelihood's is a sum over the shots."""
 
         def logs(x: Array) -> Array:
-            both = np.concatenate(self.likelihood.probabilities(self.held(x)), axis=-1)
+            both = np.concatenate(self.probabilities(x), axis=-1)
             return np.log(both * (both > TINY)).transpose(2, 0, 1)
 
         data = self.likelihood.data
         times = np.concatenate((data.counts, data.misses), axis=-1)[..., None]
-        found = np.where(times > 0, times * powers(logs, probes, origin), 0).sum(-2)
+        found = np.where(times > 0, times * powers(logs, probes, origin).round(digits), 0).sum(-2)
         return found[:, 0] if found.ndim > 1 else found
 
     @cached_property
     def end_powers(self) -> Array:  # type: ignore[override]
         found = self.base.end_powers.copy()
-        for side, end in enumerate(self.support):
-            if abs(end) < np.inf:
-                step = (1 - 2 * side) * max(np.spacing(abs(end)), SMALLEST)
-                probes = end + step * np.array([1e4, 1e2])
-                near, last = self.likelihood.kernel(self.clip(np.array([probes[1], end])))
-                if not last > near - 1:  # the likelihood falls at the last few numbers
-                    found[side] += self._likelihood_powers(probes, end)[0].round(3)
+        for side in np.flatnonzero(np.isfinite(self.support)):
+            end = self.support[side]
+            probes = end + (1 - 2 * side) * max(np.spacing(abs(end)), SMALLEST) * _END_PROBES
+            found[side] += self._likelihood_powers(probes, end, digits=2)[0]
         return found
 
     @cached_property
@@ -126,16 +132,22 @@ class Product(Density):
         steps = self.landmarks if self.likelihood.model.has_steps else np.empty(0)
         return np.sort(np.hstack((self.base.kinks, bracket(steps))))
 
-    def select(self, rows: Any) -> Self:
-        data = self.likelihood.data
-        return self if data.counts.ndim == 1 else self.with_counts(data.counts[rows, 0])
+    def with_counts(self, counts: np.ndarray, shots: float, paired: bool = False) -> Self:
+        """A table: a row for each of the `counts` in `shots` shots, at this one setting.
 
-    def with_counts(self, counts: Array) -> Self:
-        """The product for other counts from the same shots."""
-        other, shots = copy(self), self.likelihood.data.shots
-        other.likelihood = Likelihood(self.likelihood.model, Binomial(counts, shots))
+        If they are `paired`, each count is evaluated at an x of its own.
+        """
+        other = copy(self)
+        data = Binomial(counts.reshape((-1, 1) if paired else (-1, 1, 1)), np.full(1, float(shots)))
+        other.likelihood = Likelihood(self.likelihood.model, data)
         other.work = self.base.work + counts.size - 1
         return other
+
+    def select(self, rows: Any) -> Self:
+        data = self.likelihood.data
+        return (
+            self if data.counts.ndim == 1 else self.with_counts(data.counts[rows], data.total, True)
+        )
 
     def grid(self, *points: Array) -> Array:
         """A grid for maxima: the points, and both sides of each turn of p, which twin peaks hug."""
@@ -189,28 +201,33 @@ class Impossible(ValueError):
         ).format(*self.args)
 
 
+@np.errstate(all="ignore")
 def likelihood_ceiling(data: Binomial, p: Array, error: Array) -> Array:
     """The most that the likelihood can be on each panel, from p as (panels, nodes, settings).
 
-    `error` is that of interpolating p, for each panel and setting.
+    `error` is that of interpolating p, for each panel and setting. A rectangle's nodes come in
+    rows of ORDER.
     """
     least, most = p.min(1), p.max(1)
     spread = most - least
     margin = np.minimum(_OVERSHOOT * spread + _DISTRUST * error, _WILDEST * spread)
-    least, most = np.maximum(least - margin, 0), np.minimum(most + margin, 1)
-    ceiling = data.ceiling(least, most)
+    best = data.rates.clip(np.maximum(least - margin, 0), np.minimum(most + margin, 1))
+    ceiling = data.kernel(best, 1 - best)
     if data.shots.size == 1:
         return ceiling
     # That lets every setting be at its best at once, which is far too much for a long record. But
-    # the log-likelihood is concave in p, so it also lies below its tangent at the mean of p. That
-    # is a sum of the p's, and as smooth as they are.
-    resolved = error < _RESOLVED * spread
-    touching = np.where(resolved, p.mean(1), data.rates.clip(least, most))
-    with np.errstate(all="ignore"):
-        slope = data.score(touching) * resolved
-        rise = (p @ slope[..., None])[..., 0] - np.vecdot(touching, slope)[:, None]
-        margin = _OVERSHOOT * np.ptp(rise, axis=1) + 10 * np.vecdot(abs(slope), error)
-        return np.fmin(ceiling, data.kernel(touching, 1 - touching) + rise.max(1) + margin)
+    # the log-likelihood is concave in p, so it also lies below any of its tangents. A tangent is
+    # a sum of the p's, and as smooth as they are. Each quarter of the panel has its own.
+    p = p.reshape(len(p), ORDER, -1)[:, _QUARTERS].reshape(len(p), 4, -1, data.shots.size)
+    resolved = (error < _RESOLVED * spread)[:, None]
+    # Any point of contact gives a bound. It is tightest near the rate if there are many shots.
+    touching = (data.counts + _PULL * p.mean(2)) / (data.shots + _PULL)
+    touching = np.where(resolved, touching.clip(p.min(2), p.max(2)), best[:, None])
+    slope = data.score(touching, 1 - touching) * resolved
+    rise = (p @ slope[..., None])[..., 0] - np.vecdot(touching, slope)[..., None]
+    margin = _OVERSHOOT * np.ptp(rise, axis=2) + 10 * np.vecdot(abs(slope), error[:, None])
+    tangents = data.kernel(touching, 1 - touching) + rise.max(2) + margin
+    return np.fmin(ceiling, tangents.max(1))
 
 
 def locate(product: Product) -> Integral:
@@ -233,7 +250,7 @@ def locate(product: Product) -> Integral:
         survivors = np.setxor1d(stage.panels.low[kept], stage.panels.high[kept])
         ease = EASE if kept.size > SCATTERED else 1
     integral = integrate(product, survivors, tolerance=ease * TOLERANCE)
-    if _fits(likelihood.data, *likelihood.probabilities(integral.centre[0])):
+    if _fits(likelihood.data, likelihood.probabilities(integral.centre[0])[0]):
         return integral
     try:
         return integrate(product)
@@ -258,8 +275,10 @@ def _stages(product: Product) -> list[np.ndarray]:
     return [order[: last + 1] for last in np.flatnonzero(np.diff(stages))]
 
 
-def _fits(data: Binomial, p: Array, q: Array) -> bool:
+def _fits(data: Binomial, p: Array) -> bool:
     """Whether counts fit p about as well as they would fit the truth."""
-    rare = (data.shots * np.minimum(p, q)).clip(TINY, 1)  # the expected count of the rarer outcome
+    rare = (data.shots * np.minimum(p, 1 - p)).clip(
+        TINY, 1
+    )  # the expected count of the rarer outcome
     expected = np.minimum(2 * rare * (1 - np.log(rare)), DEVIANCE).sum()
-    return data.deviance(p, q).sum() < expected + max(MISFIT * p.size**0.5, LEAST_MISFIT)
+    return data.deviance(p).sum() < expected + max(MISFIT * p.size**0.5, LEAST_MISFIT)
