@@ -28,8 +28,9 @@ MANY_SHOTS = 1e4
 def check_counts(counts: ArrayLike, shots: ArrayLike) -> tuple[Array, Array]:
     """Counts and shots as float arrays of one shape."""
     k, n = _checks.whole("counts", counts), _checks.whole("shots", shots)
-    _checks.broadcast(counts=k.shape, shots=n.shape)
-    k, n = np.broadcast_arrays(k, n)
+    if k.shape != n.shape:
+        _checks.broadcast(counts=k.shape, shots=n.shape)
+        k, n = np.broadcast_arrays(k, n)
     if (k > n).any():
         got = f"{k[k > n][0]:.0f} of {n[k > n][0]:.0f}"
         raise ValueError(f"counts must not exceed shots, got {got}")

@@ -32,7 +32,7 @@ from .product import Impossible, Product
 MAX_TABLE_SHOTS = 2_000_000
 # Counts that steer the panels for one block of the table. Once p has many fringes, the nodes cost
 # more than the rounds of splitting do, and short blocks need fewer of them.
-_PROBES, _FEW_PROBES, _MANY_SWEEPS = 24, 4, 20
+_PROBES, _FEW_PROBES, _MANY_SWEEPS = 20, 4, 20
 _KEPT = 4_000_000  # a table with fewer values at its nodes than this keeps them between questions
 _THINNED = np.s_[:, 0:-1:4]  # the nodes of each panel that bracket the modes of a table
 
@@ -82,18 +82,18 @@ class Outcomes:
     @cached_property
     def _blocks(self) -> list[tuple[np.ndarray, Panels]]:
         """Runs of counts that share panels, refined for probes two standard deviations apart."""
-        probes = np.unique(spaced_counts(self.shots, 2))
+        probes = spaced_counts(self.shots, 2)
         step = _FEW_PROBES if self._bands and self._bands.sweeps > _MANY_SWEEPS else _PROBES
-        blocks = []
-        for start in progress(range(0, max(probes.size - 1, 1), step), "block"):
-            block = probes[start : start + step + 1]
+        runs = np.array_split(np.c_[probes[:-1], probes[1:]], probes.size // step or 1)
+        blocks: list[tuple[np.ndarray, Panels]] = []
+        for block in map(np.unique, progress(runs, "block")):
             integral = integrate(product := self._rows(block))
             try:
                 product.require_answer(integral)
             except Impossible:
                 if not self._blind():
                     raise
-            blocks.append((self.counts[block[0] + (start > 0) : block[-1] + 1], integral.panels))
+            blocks.append((self.counts[block[0] + bool(blocks) : block[-1] + 1], integral.panels))
         return blocks
 
     def _blind(self) -> bool:

@@ -158,12 +158,12 @@ class Posterior(Product, Prior):
 
         def excess(share: Array, _: Any = None) -> Array:
             held = np.diff(self.cdf(edges(height(share)))).sum(0)
-            return (held / level - 1).round(9)  # once this is 0, the search ends
+            return (held - level).round(10)  # once this is 0, the search ends
 
         share = find_roots(excess, np.zeros(1), shares[-1:])
         found = edges(height(share))
         steps = np.spacing(abs(found[np.isfinite(found)]))  # an edge moves by whole numbers only
-        if abs(level * excess(share)) > REGION_ERROR + 4 * np.exp(height(share)) * steps.sum():
+        if abs(excess(share)) > REGION_ERROR + 4 * np.exp(height(share)) * steps.sum():
             heavy = self.integral.tails.sum() > REGION_ERROR
             cause = "tails too heavy to search" if heavy else "a flat top, so no region is smallest"
             raise ValueError(f"the posterior has {cause}; use interval()")
