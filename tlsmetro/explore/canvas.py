@@ -7,8 +7,8 @@ that when one of them changes, a new background need not render the others.
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,17 @@ from PIL import Image
 from .._picture import put_on_white
 from ..plot import style
 
+MOST_BACKGROUNDS = 4  # of 1 MB each, or 4 MB if dense
 MOST_STAMPS = 40  # of about 100 kB each
-MOST_LEGENDS = 12
-MARGINS = {"w_pad": 0.12, "h_pad": 0.06}  # inches, which leave room for longer tick labels later
+MARGIN = 0.12  # inches, which leave room for longer tick labels later
 BEHIND = 100  # taken from the z-order of scenery, so that a saved figure stacks as a frame does
 LOOKS = "label color facecolor edgecolor alpha hatch linestyle linewidth marker markersize"
 
 
 def _contents(ax: Any) -> list[Any]:
     """What has been drawn on `ax`, from the back to the front, without its axes and legend."""
-    drawn = {*ax.images, *ax.collections, *ax.patches, *ax.lines, *ax.texts, *ax.artists}
-    return sorted(filter(drawn.__contains__, ax.get_children()), key=lambda artist: artist.zorder)
+    drawn = [*ax.images, *ax.collections, *ax.patches, *ax.artists, *ax.lines, *ax.texts]
+    return sorted(drawn, key=lambda artist: artist.zorder)
 
 
 def _axis_state(axis: Any) -> tuple[Any, ...]:
@@ -38,8 +38,7 @@ def _axis_state(axis: Any) -> tuple[Any, ...]:
     for ticker in (axis.major, axis.minor):
         state += [type(ticker.locator), type(ticker.formatter)]
         if isinstance(ticker.locator, FixedLocator):
-            ticks = ticker.locator()
-            state += [*ticks, *ticker.formatter.format_ticks(ticks)]
+            state += [*(ticks := ticker.locator()), *ticker.formatter.format_ticks(ticks)]
     return tuple(state)
 
 
@@ -47,11 +46,6 @@ def _legend_state(ax: Any) -> str:
     """What decides the look of the legend of `ax`."""
     handles, _ = ax.get_legend_handles_labels()
     return repr([getattr(h, f"get_{name}", tuple)() for h in handles for name in LOOKS.split()])
-
-
-def _view_state(ax: Any) -> tuple[Any, ...]:
-    """What else about `ax` the background shows."""
-    return ax, ax.get_aspect(), *ax.viewLim.extents, *map(ax.get_title, ("left", "center", "right"))
 
 
 class Canvas:
@@ -65,74 +59,64 @@ class Canvas:
         self.figure: Any = figure
         self.panels: list[Any] = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
         self._scenery = {artist for ax in self.panels for artist in _contents(ax)}
-        self._scenery_limits = {ax: ax.dataLim.get_points().copy() for ax in self.panels}
-        self._backgrounds: dict[int, tuple[Any, Any]] = {}  # a state and pixels for each density
-        # Both are slow to make, and depend on nothing but the state that they are given.
-        self._stamp = functools.lru_cache(MOST_STAMPS)(self._new_stamp)
-        self._legend = functools.lru_cache(MOST_LEGENDS)(lambda ax, _: style.legend(ax, **legend))
+        self._scenery_limits = {ax: ax.dataLim.frozen() for ax in self.panels}
         for ax in self.panels:
-            for artist in (*_contents(ax), *ax.spines.values(), ax.xaxis, ax.yaxis):
+            for artist in ax.get_children():
                 artist.zorder -= BEHIND
+        # These are slow to make, and depend on nothing but the state that they are given.
+        self._background = lru_cache(MOST_BACKGROUNDS)(self._new_background)
+        self._stamp = lru_cache(MOST_STAMPS)(self._new_stamp)
+        self._legend = lru_cache(MOST_STAMPS)(lambda ax, state: style.legend(ax, **legend))
 
-    def _moving(self, panels: Iterable[Any]) -> list[Any]:
-        """What a frame has added to some panels."""
-        return [artist for ax in panels for artist in _contents(ax) if artist not in self._scenery]
+    def _moving(self) -> list[Any]:
+        """What a frame has added."""
+        return [each for ax in self.panels for each in _contents(ax) if each not in self._scenery]
 
     def clear(self) -> None:
         """Take away all but the scenery."""
-        for artist in self._moving(self.panels):
+        for artist in self._moving():
             artist.remove()
         for ax, limits in self._scenery_limits.items():
             ax.containers.clear()
-            ax.dataLim.set_points(limits.copy())
-            ax.ignore_existing_data_limits = not np.isfinite(limits).any()
+            ax.dataLim = limits.frozen()
             ax.set_prop_cycle(style.CYCLE)
 
     def render(self, density: int = 1) -> Image.Image:
         """The figure's pixels at `density` times its resolution, valid until the next call."""
         figure = self.figure
+        state = [text.get_text() for text in figure.texts]
+        stamped = []
         for ax in self.panels:
             ax.legend_ = self._legend(ax, _legend_state(ax))
+        for ax in figure.axes:
+            if ax.get_visible():
+                titles = map(ax.get_title, ("left", "center", "right"))
+                state += [ax, ax.get_aspect(), *ax.viewLim.extents, *titles]
+                stamped += [(axis, _axis_state(axis)) for axis in (ax.xaxis, ax.yaxis) if ax.axison]
+                stamped += [(ax.legend_, ())] if ax.legend_ else []
         if figure.get_constrained_layout():  # lay out once, so that nothing jumps later
-            figure.get_layout_engine().set(**MARGINS)
+            figure.get_layout_engine().set(w_pad=MARGIN)
             figure.get_layout_engine().execute(figure)
             figure.set_layout_engine("none")
-        moving = self._moving(ax for ax in self.panels if ax.get_visible())
-        dpi = figure.dpi
-        figure.dpi = density * dpi
+        if any(artist.stale for artist in self._scenery):
+            self._background.cache_clear()
+
+        figure.dpi *= density
         try:
-            figure.canvas.restore_region(self._background(moving, density))
-            renderer = figure.canvas.get_renderer()
-            for artist in moving:
-                artist.draw(renderer)
-            size = figure.canvas.get_width_height()
+            canvas, size = figure.canvas, figure.canvas.get_width_height()
+            canvas.restore_region(self._background(tuple(stamped), size, *state))
+            renderer = canvas.get_renderer()
+            for artist in self._moving():
+                if artist.axes.get_visible():
+                    artist.draw(renderer)
             return Image.frombuffer("RGBX", size, renderer.buffer_rgba(), "raw", "RGBX", 0, 1)
         finally:
-            figure.dpi = dpi
+            figure.dpi /= density
 
-    def _background(self, moving: list[Any], density: int) -> Any:
-        """The pixels of everything but `moving`, which are drawn afresh if their state is new."""
-        figure = self.figure
-        shown = [ax for ax in figure.axes if ax.get_visible()]
-        stamped = {a: _axis_state(a) for ax in shown if ax.axison for a in (ax.xaxis, ax.yaxis)}
-        stamped |= {ax.legend_: (ax.legend_,) for ax in shown if ax.legend_}
-        texts = [text.get_text() for text in figure.texts]
-        state = (*figure.bbox.size, *texts, *map(_view_state, shown), *stamped.values())
-        if any(artist.stale for artist in self._scenery):
-            self._backgrounds.clear()
-        if density not in self._backgrounds or self._backgrounds[density][0] != state:
-            self._backgrounds[density] = state, self._new_background(moving, stamped)
-        return self._backgrounds[density][1]
-
-    def _new_background(self, moving: list[Any], stamped: dict[Any, tuple[Any, ...]]) -> Any:
-        """Draw everything but `moving`. `stamped` maps axes and legends to their states."""
-        canvas, stamps = self.figure.canvas, []
-        for artist, state in stamped.items():
-            ax = artist.axes
-            locator = ax.get_axes_locator()  # a colour bar has one
-            ax.apply_aspect(locator and locator(ax, None))  # as drawing the axes would
-            stamps.append(self._stamp(artist, (*ax.bbox.extents, *state)))
-        hidden = [artist for artist in (*moving, *stamped) if artist.get_visible()]
+    def _new_background(self, stamped: Any, *state: Any) -> Any:
+        """The pixels of all that does not move. `stamped` pairs axes and legends with states."""
+        canvas, box = self.figure.canvas, self.figure.bbox
+        hidden = [artist for artist in (*self._moving(), *dict(stamped)) if artist.get_visible()]
         for artist in hidden:
             artist.set_visible(False)
         canvas.draw()
@@ -140,12 +124,15 @@ class Canvas:
             artist.set_visible(True)
         for artist in self._scenery:
             artist.stale = False
+        bare = canvas.copy_from_bbox(box)
         renderer = canvas.get_renderer()
+        stamps = [self._stamp(artist, look, *artist.axes.bbox.extents) for artist, look in stamped]
+        canvas.restore_region(bare)
         for stamp in stamps:
             renderer.draw_image(renderer.new_gc(), *stamp)
-        return canvas.copy_from_bbox(self.figure.bbox)
+        return canvas.copy_from_bbox(box)
 
-    def _new_stamp(self, artist: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
+    def _new_stamp(self, artist: Any, *state: Any) -> tuple[Any, ...]:
         """The left, the bottom and the pixels of an axis or a legend, on a clear ground."""
         renderer = self.figure.canvas.get_renderer()
         renderer.clear()

@@ -18,13 +18,22 @@ from ..plot.style import ceiling
 from .number import LABEL, ROW, Number
 
 MOST_STEPS = 10_000  # more than a screen has pixels; finer values can be typed
-STEPS_IN_A_DECADE = 20
+LEADING = 10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90  # the digits of round numbers
 
 
-def _check_range(value: float, low: float, high: float) -> None:
+def round_numbers(low: float, high: float) -> list[float]:
+    """Twelve to a decade, from `low` to `high`: 1, 1.2, 1.5, 2, 2.5, 3, 4, ..., 9, 10, 12, ..."""
+    powers = range(int(math.log10(low)) - 2, int(math.log10(high)) + 1)
+    numbers = (float(f"{digits}e{power}") for power in powers for digits in LEADING)
+    return [number for number in numbers if low <= number <= high]
+
+
+def _limits(value: float, low: float, high: float) -> tuple[float, float]:
+    """The range of a control, checked to hold its start."""
     _checks.interval("(low, high)", (low, high))
     if not low <= value <= high:
         raise ValueError(f"value must be from {low:g} to {high:g}, got {value:g}")
+    return low, high
 
 
 def slider(label: str, value: float, low: float, high: float, step: float | None = None) -> Number:
@@ -50,16 +59,16 @@ def slider(label: str, value: float, low: float, high: float, step: float | None
     >>> slider("time (s)", 2e-9, 0, 4e-9, 1e-9).stops
     [0.0, 1e-09, 2e-09, 3e-09, 4e-09]
     """
-    _check_range(value, low, high)
+    limits = _limits(value, low, high)
     step = max(step or ceiling((high - low) / 200), (high - low) / MOST_STEPS)
     decimals = 6 - math.floor(math.log10(step))  # so that three steps of 0.1 are 0.3
     grid = [round(x, decimals) + 0 for x in np.arange(low, high, step, dtype=float).tolist()]
     stops = [x for x in grid if min(abs(x - value), high - x) > step / 100]
-    return Number(label, float(value), [*stops, float(high)], (low, high))
+    return Number(label, float(value), [*stops, float(high)], limits)
 
 
 def log_slider(label: str, value: float, low: float, high: float) -> Number:
-    """A slider for a positive number, in twenty steps to a decade.
+    """A slider for a positive number, in twelve steps to a decade.
 
     Parameters
     ----------
@@ -77,12 +86,11 @@ def log_slider(label: str, value: float, low: float, high: float) -> Number:
     --------
     >>> from tlsmetro.explore.controls import log_slider
     >>> log_slider("rate", 1, 0.1, 10).stops[:3]
-    [0.1, 0.112, 0.126]
+    [0.1, 0.12, 0.15]
     """
-    _check_range(value, _checks.single("low", _checks.positive("low", low)), high)
-    grid = np.geomspace(low, high, round(STEPS_IN_A_DECADE * math.log10(high / low)) + 1)
-    stops = [float(f"{x:.3g}") for x in grid[1:-1]]
-    return Number(label, value, [low, *stops, high], (low, high))
+    _checks.positive("low", low)
+    limits = _limits(value, low, high)
+    return Number(label, value, [*limits, *round_numbers(*limits)], limits)
 
 
 def tilt() -> Number:
@@ -123,9 +131,9 @@ def integer(label: str, value: int, low: int, high: int) -> Number:
     >>> integer("qubits", 2, 1, 4).stops
     [1, 2, 3, 4]
     """
-    _check_range(value, low, high)
+    limits = _limits(value, low, high)
     stops = range(low, high, 1 + (high - low) // MOST_STEPS)
-    return Number(label, value, [*stops, high], (low, high), whole=True)
+    return Number(label, value, [*stops, high], limits, whole=True)
 
 
 def log_integer(label: str, value: int, low: int, high: int) -> Number:
@@ -149,11 +157,9 @@ def log_integer(label: str, value: int, low: int, high: int) -> Number:
     >>> log_integer("shots", 10, 9, 30).stops
     [9, 10, 12, 15, 20, 25, 30]
     """
-    _check_range(value, low, high)
-    leading = (10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)
-    rounded = (m * 10**power // 10 for m in leading for power in range(13))
-    stops = [low, *(n for n in rounded if low < n < high), high]
-    return Number(label, value, stops, (low, high), whole=True)
+    limits = _limits(value, low, high)
+    stops = map(int, round_numbers(max(low, 1), high))
+    return Number(label, value, [*limits, *stops], limits, whole=True)
 
 
 def steps(label: str, value: float, options: Iterable[float]) -> Number:
@@ -205,8 +211,7 @@ def number_box(label: str, value: float, low: float, high: float) -> Number:
     >>> number_box("drive (GHz)", 5, 0, 100).value
     5.0
     """
-    _check_range(value, low, high)
-    return Number(label, value, limits=(low, high))
+    return Number(label, value, limits=_limits(value, low, high))
 
 
 def choice(
@@ -234,9 +239,10 @@ def choice(
     >>> choice("frame", {"rotating": True, "laboratory": False}).value
     True
     """
-    listed = list(options.items() if isinstance(options, Mapping) else options)
-    start = {} if value is None else {"value": value}
-    return widgets.Dropdown(options=listed, description=label, style=LABEL, layout=ROW, **start)
+    menu = widgets.Dropdown(options=options, description=label, style=LABEL, layout=ROW)
+    if value is not None:
+        menu.value = value
+    return menu
 
 
 def toggle(label: str, value: bool = False) -> widgets.Checkbox:
@@ -267,7 +273,7 @@ class _Button(widgets.Button):
     value = traitlets.Int(0)
 
 
-def button(label: str, action: Callable[[], object] | None = None) -> widgets.Button:
+def button(label: str, action: Callable[[], object] = lambda: None) -> widgets.Button:
     """A button whose value counts its presses.
 
     Parameters
@@ -291,12 +297,11 @@ def button(label: str, action: Callable[[], object] | None = None) -> widgets.Bu
     1
     """
 
-    def press(pressed: _Button) -> None:
-        if action:
-            action()
-        pressed.value += 1
+    def press(_: object) -> None:
+        action()
+        control.value += 1
 
-    control = _Button(description=label, layout={"width": "auto", "min_width": "120px"})
+    control = _Button(description=label, layout={"width": "auto", "min_width": "100px"})
     control.on_click(press)
     return control
 

@@ -6,15 +6,17 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
+from matplotlib.axes import Axes
 
-from .. import plot
 from ..design.drive import grid_search
 from ..models.builtin import Rabi
+from ..plot import GUIDE, STYLES, heatmap
 from .controls import choice, slider, steps, tilt
 from .explorer import Explorer, Readout
+from .view import curves, dot, panel, view
 
 SCALINGS = {"F / t²": "t^2", "ω² F (the paper's)": "omega^2"}
+ASSUMED = {"1": 1, "0.1": 0.1, "10": 10}
 WEIGHTS = [n / 50 for n in range(50)]
 
 
@@ -34,46 +36,49 @@ def information_maps() -> Explorer:
     """
     omegas, strengths = np.linspace(-30, 30, 241), np.linspace(0, 10, 101)
 
-    figure, (left, right) = plot.subplots(1, 2, sharey=True)
-    label = "share of the highest quantum limit"
-    figure.colorbar(ScalarMappable(), ax=(left, right)).set_label(label, fontsize=9)
-    left.set(title="Fisher information", xlabel="drive frequency ωt", ylabel="drive strength b₀t")
-    right.set(title="gap", xlabel="drive frequency ωt")
-
-    def draw(omega: float, b0: float, theta: float, omega0: float, scaling: str) -> Readout:
+    def draw(
+        left: Axes,
+        right: Axes,
+        omega: float = slider("drive frequency ω", -25, -30, 30, 0.1),
+        b0: float = slider("drive strength b₀", 8, 0, 10, 0.05),
+        theta: float = tilt(),
+        omega0: float = slider("frequency ω₀", 1, 0, 20, 0.1),
+        scaling: str = choice("colour shows", SCALINGS),
+    ) -> Readout:
         factor = omegas**2 if scaling == "omega^2" else 1
         drives, own = Rabi(omegas, strengths[:, None], theta), Rabi(omega, b0, theta)
         cfi, qfi = drives.cfi(omega0) * factor, drives.qfi(omega0) * factor
-        for ax, values in ((left, cfi), (right, qfi - cfi)):
-            plot.heatmap(ax, omegas, strengths, values / np.max(qfi), vmin=0, vmax=1)
-            ax.plot(omega, b0, "o", color="white", markeredgecolor="black", clip_on=False)
+        for ax, values in (left, cfi), (right, qfi - cfi):
+            heatmap(ax, omegas, strengths, values / qfi.max(), vmin=0, vmax=1)
+            dot(ax, omega, b0, "white", markeredgecolor="black")
         information = own.cfi(omega0)
-        gap = max(own.qfi(omega0) - information, 0)
+        gap = own.qfi(omega0) - information
         return {
             "F / t²": f"{information:.4f}",
-            "gap / t²": f"{gap:.4f}",
+            "gap / t²": f"{gap:z.4f}",
             "ω² F": f"{omega**2 * information:.2f}",
-            "ω² gap": f"{omega**2 * gap:.2f}",
+            "ω² gap": f"{omega**2 * gap:z.2f}",
         }
 
-    controls = {
-        "omega": slider("drive frequency ω", -25, -30, 30, 0.1),
-        "b0": slider("drive strength b₀", 8, 0, 10, 0.05),
-        "theta": tilt(),
-        "omega0": slider("frequency ω₀", 1, 0, 20, 0.1),
-        "scaling": choice("colour shows", SCALINGS),
-    }
-    alt = (
-        "Two maps over drive frequency and strength, with a dot at your drive. The Fisher "
-        "information and the gap both form nested arches around resonance."
+    return view(
+        draw,
+        panel(("drive frequency ωt",), ("drive strength b₀t",), title="Fisher information"),
+        panel(("drive frequency ωt",), title="gap", colour_bar="share of the highest limit"),
+        alt="Two maps over drive frequency and strength, with a dot at your drive. The Fisher "
+        "information and the gap both form nested arches around resonance.",
+        widths=(4, 5),
+        gap=0.15,
     )
-    return Explorer(figure, draw, controls, alt)
 
 
 @cache
-def _winners(omega0: float, scaling: str) -> Any:
-    """The winning drive at each weight."""
-    return grid_search(Rabi(), omega0, WEIGHTS, scaling)
+def _winners() -> dict[tuple[float, str], Any]:
+    """The winning drive at each weight, for all that the menus offer, so that they never wait."""
+    return {
+        (omega0, scaling): grid_search(Rabi(), omega0, WEIGHTS, scaling)
+        for omega0 in ASSUMED.values()
+        for scaling in SCALINGS.values()
+    }
 
 
 def trade_off() -> Explorer:
@@ -90,38 +95,31 @@ def trade_off() -> Explorer:
     >>> tm.explore.trade_off().readout["F"]
     '0.2511'
     """
-    frequencies = {"1": 1.0, "0.1": 0.1, "10": 10.0}
-    # The controls are discrete, so the searches are all made here.
-    winners = {(x, s): _winners(x, s) for x in frequencies.values() for s in SCALINGS.values()}
 
-    figure, (left, right) = plot.subplots(1, 2)
-    left.set(xlabel="weight α of the gap", ylabel="information / t²")
-    left.set(xlim=(0, 1), ylim=(1e-10, 1), yscale="log")
-    right.set(xlabel="(true ω₀ − assumed ω₀) t", ylabel="information / t²")
-    right.set(xlim=(-6, 6), ylim=(0, 0.6))
-    right.axvline(0, **plot.GUIDE)
-
-    def draw(alpha: float, omega0: float, scaling: str) -> Readout:
-        drives, at = winners[omega0, scaling], WEIGHTS.index(alpha)
-        cfi, gap = np.transpose([(drive.cfi, drive.qfi - drive.cfi) for drive in drives])
-        left.plot(WEIGHTS, cfi, label="F of the winner")
-        left.plot(WEIGHTS, gap, label="its gap", **plot.STYLES[2])
-        left.plot([alpha, alpha], [cfi[at], gap[at]], "ko", clip_on=False)
-        model = drives[at].model
-        notch = model.landmarks(omega0 - 6, omega0 + 6) - omega0
-        offsets = np.union1d(np.linspace(-6, 6, 601), notch)
-        right.plot(offsets, model.cfi(omega0 + offsets), label="F")
-        right.plot(offsets, model.qfi(omega0 + offsets), label="quantum limit")
+    def draw(
+        left: Axes,
+        right: Axes,
+        alpha: float = steps("weight α", 0, WEIGHTS),
+        omega0: float = choice("assumed ω₀", ASSUMED),
+        scaling: str = choice("cost uses", SCALINGS, "omega^2"),
+    ) -> Readout:
+        drives = _winners()[omega0, scaling]
+        left.plot(WEIGHTS, [each.cfi for each in drives], label="F of the winner")
+        left.plot(WEIGHTS, [each.qfi - each.cfi for each in drives], label="its gap", **STYLES[2])
+        best = drives[WEIGHTS.index(alpha)]
+        model, gap = best.model, best.qfi - best.cfi
+        dot(left, [alpha, alpha], [best.cfi, gap])
+        ends = omega0 - 6, omega0 + 6
+        x = np.union1d(np.linspace(*ends, 601), model.landmarks(*ends))
+        right.axvline(0, **GUIDE)
+        curves(right, x - omega0, {"F": model.cfi(x), "quantum limit": model.qfi(x)})
         drive = "{omega:.2f}, {b0:.2f}, {theta:.2f}".format(**model.controls)
-        return {"ω, b₀, θ": drive, "F": f"{cfi[at]:.4f}", "gap": f"{gap[at]:.1e}"}
+        return {"ω, b₀, θ": drive, "F": best.cfi, "gap": f"{gap:.1e}"}
 
-    controls = {
-        "alpha": steps("weight α", 0, WEIGHTS),
-        "omega0": choice("assumed ω₀", frequencies),
-        "scaling": choice("cost uses", dict(reversed(SCALINGS.items()))),
-    }
-    alt = (
-        "Left: as the weight grows, the winning drive's gap falls by orders of magnitude and its "
-        "information hardly changes. Right: that drive's information if the guess is wrong."
+    return view(
+        draw,
+        panel(("weight α of the gap", (0, 1)), ("information / t²", (1e-10, 1), "log")),
+        panel(("(true ω₀ − assumed ω₀) t", (-6, 6)), ("information / t²", (0, 0.6))),
+        alt="Left: as the weight grows, the winning drive's gap falls by orders of magnitude and "
+        "its information hardly changes. Right: that drive's information if the guess is wrong.",
     )
-    return Explorer(figure, draw, controls, alt)

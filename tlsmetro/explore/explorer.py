@@ -9,6 +9,7 @@ import html
 import io
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import ipywidgets as widgets
@@ -18,7 +19,7 @@ from matplotlib.figure import Figure
 from .._picture import DENSITY, bundle, dark_ink
 from ..models.model import Model, check_single_setting
 from .canvas import Canvas
-from .controls import Upload
+from .controls import Upload, button
 from .model_sliders import slider_for
 
 Readout = Mapping[str, Any]
@@ -123,31 +124,31 @@ class Explorer:
     ) -> None:
         self._canvas = Canvas(figure, legend or {})
         self.figure, self.axes, self.alt = figure, self._canvas.panels, alt
-        self._draw, self._forget, self._model, self._own = draw, reset, model, controls
-        self._sliders = {}
-        if model:
-            for name in check_single_setting(model).controls:
-                self._sliders[name] = (sliders or {}).get(name) or slider_for(model, name)
+        self._draw, self._forget, self._own = draw, reset, controls
+        self._sliders = {
+            name: (sliders or {}).get(name) or slider_for(model, name)
+            for name in (check_single_setting(model).controls if model else ())
+        }
+        # The model stays one object until its own sliders move, so that `draw` can cache on it.
+        self._model = lru_cache(1)(model.replace) if model else None
         self.controls = {
             f"model_{name}" if name in controls else name: control
             for name, control in self._sliders.items()
         } | dict(controls)
         self._start = {control: control.value for control in self.controls.values()}
         self._held = False
-        self._frames = 0
         self._lock = threading.RLock()  # a kernel may run cells and widgets on different threads
 
         fitted = {"width": f"{figure.bbox.width:.0f}px", "max_width": "100%", "margin": "4px 0"}
         self._image = _Picture(format="url", tooltip=alt, layout=fitted)
         self._readout = widgets.HTML()
         self.refresh()
-        restart = widgets.Button(description="Reset", layout={"width": "80px"})
-        restart.on_click(lambda _: self.reset())
-        row = widgets.Box([*self.controls.values(), restart], layout={"flex_flow": "row wrap"})
+        restart = button("Reset", self.reset)
+        row = widgets.Box([*self._start, restart], layout={"flex_flow": "row wrap"})
         self.widget = widgets.VBox([row, self._image, self._readout], layout={"max_width": "810px"})
         self.widget.add_class("tlsmetro-explorer")
-        for control in self.controls.values():
-            control.observe(lambda _: None if self._held else self.refresh(), "value")
+        for control in self._start:
+            control.observe(lambda _: self._held or self.refresh(), "value")
 
     def refresh(self) -> None:
         """Draw the present position of the controls.
@@ -177,13 +178,13 @@ class Explorer:
 
     def _values(self) -> dict[str, Any]:
         """The arguments for `draw`."""
-        for control in self._own.values():
+        values = {}
+        for name, control in self._own.items():
             if isinstance(control, Upload):
                 control.check_size()
-        values = {name: control.value for name, control in self._own.items()}
+            values[name] = control.value
         if self._model:
-            settings = {name: control.value for name, control in self._sliders.items()}
-            values["model"] = self._model.replace(**settings)
+            values["model"] = self._model(**{name: s.value for name, s in self._sliders.items()})
         return values
 
     def _show(self, readout: Readout) -> None:
@@ -193,14 +194,13 @@ class Explorer:
         }
         self._send_picture(1)
         self._readout.value = _readout_html(self.readout)
-        self._frames += 1
         with contextlib.suppress(RuntimeError):  # a script has no event loop, and no screen
-            asyncio.get_running_loop().call_later(REST, self._sharpen, self._frames)
+            asyncio.get_running_loop().call_later(REST, self._sharpen, self.readout)
 
-    def _sharpen(self, frame: int) -> None:
-        """Send a dense picture, unless another frame has followed this one."""
+    def _sharpen(self, readout: Readout) -> None:
+        """Send a dense picture, unless another frame has followed that of this `readout`."""
         with self._lock, dark_ink():
-            if frame == self._frames:
+            if readout is self.readout:
                 self._send_picture(DENSITY)
 
     def _send_picture(self, density: int) -> None:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.scale import FuncScale
 
 from .. import _checks, plot
 from ..inference.bounds import cramer_rao
-from ..inference.outcomes import Outcomes
+from ..inference.outcomes import outcomes
 from ..models.model import Model
+from ..plot import COLOURS, GUIDE, STYLES
 from ..plot.inference import inner_points
 from ..priors import Uniform
 from .controls import integer, log_integer
-from .explorer import Explorer, Readout, number
+from .explorer import Explorer, Readout
 from .problems import Support, curve_points, listed, problem, truth_slider
+from .view import dot, panel, view
 
 ROOT = 1e-7  # p this close to the count rate equals it, to the accuracy of a solved model
 
@@ -43,33 +46,41 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
     >>> tm.explore.roots(support=(1.5, 5)).readout["estimates"]
     '1'
     """
-    model, (low, high), sliders = problem(model, support)
+    model, support, sliders = problem(model, support)
     shots = _checks.count("shots", shots, least=1)
 
-    figure, (left, right) = plot.subplots(1, 2)
-    left.set_yscale("function", functions=(lambda p: np.sqrt(abs(p)), np.square))
-    left.set(xlim=(low, high), ylim=(0, 1), xlabel=model.label)
-    left.set(yticks=[0, 0.01, 0.1, 0.25, 0.5, 1], ylabel="p (square-root scale)")
-
-    def draw(model: Model, counts: int) -> Readout:
-        estimates = plot.likelihood(right, model, counts, shots, (low, high))
+    def draw(
+        left: Axes,
+        right: Axes,
+        model: Model,
+        counts: int = integer(f"clicks k of {shots}", round(shots / 25), 0, shots),
+    ) -> Readout:
+        estimates = plot.likelihood(right, model, counts, shots, support)
         rate = counts / shots
-        reached: Any = model.probability(estimates.clip(*np.nextafter((low, high), (high, low))))
-        x = curve_points(model, low, high)
+        reached = model.probability(estimates.clip(*np.nextafter(support, support[::-1])))
+        x = curve_points(model, support)
         left.plot(x, model.probability(x), label="click probability p")
-        left.axhline(rate, label="count rate k/N", **plot.STYLES[5])
-        left.plot(estimates, reached, "o", color=plot.COLOURS[1], clip_on=False)
-        note = f"Maximum likelihood at {listed(estimates, high - low)}."
+        left.axhline(rate, label="count rate k/N", **STYLES[5])
+        dot(left, estimates, reached, COLOURS[1])
+        note = f"Maximum likelihood at {listed(estimates, np.ptp(support))}."
         if abs(reached[0] - rate) > ROOT:
             note += " p never equals k/N here, so the nearest approach wins."
         return {"count rate k/N": rate, "estimates": estimates.size, "note": note}
 
-    controls = {"counts": integer(f"clicks k of {shots}", round(shots / 25), 0, shots)}
-    alt = (
-        "Left: the click probability over the unknown, with a level line at the count rate. "
-        "Right: the likelihood, with a dot on each of its highest peaks."
+    root_scale = FuncScale(None, (lambda p: abs(p) ** 0.5, np.square))
+    return view(
+        draw,
+        panel(
+            (model.label, support),
+            ("p (square-root scale)", (0, 1), root_scale),
+            yticks=[0, 0.01, 0.1, 0.25, 0.5, 1],
+        ),
+        panel(),
+        alt="Left: the click probability over the unknown, with a level line at the count rate. "
+        "Right: the likelihood, with a dot on each of its highest peaks.",
+        model=model,
+        sliders=sliders,
     )
-    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)
 
 
 def sampling(model: Model | None = None, support: Support | None = None) -> Explorer:
@@ -91,41 +102,44 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
     --------
     >>> import tlsmetro as tm
     >>> tm.explore.sampling().readout["spread (s.d.)"]
-    '0.606'
+    '0.6064'
     """
-    model, (low, high), sliders = problem(model, support, (1.5, 5))
+    model, support, sliders = problem(model, support, (1.5, 5))
+    low, high = support
     x, span = inner_points(low, high)[2::5], high - low
+    tabulate = lru_cache(1)(lambda model, shots: outcomes(model, Uniform(low, high), shots))
 
-    @lru_cache(maxsize=1)
-    def tabulate(shots: int, /, **controls: Any) -> Outcomes:
-        return Outcomes(model.replace(**controls), Uniform(low, high), shots)
-
-    figure, (left, right) = plot.subplots(1, 2)
-    left.set(xlim=(low - span / 40, high + span / 40), ylim=(0, 1.05))
-    right.set(xlim=(low, high), yscale="log", ylim=(span / 1000, 2 * span))
-    right.set(xlabel=f"true {model.label}", ylabel="error, in the same units")
-
-    def draw(model: Model, truth: float, shots: int) -> Readout:
-        setting: Any = model.controls
-        table, at = tabulate(shots, **setting), np.append(x, truth)
+    def draw(
+        left: Axes,
+        right: Axes,
+        model: Model,
+        truth: float = truth_slider(support, 0.5),
+        shots: int = log_integer("shots N", 20, 1, 400),
+    ) -> Readout:
+        table, at = tabulate(model, shots), np.append(x, truth)
         plot.sampling_distribution(left, table, "mode", truth, scaled=True)
-        bias: Any = table.bias("mode", at)
-        spread = np.sqrt(table.variance("mode", at))
-        bound = np.sqrt(cramer_rao(model, at, shots))
+        bias, spread = table.bias("mode", at), table.variance("mode", at) ** 0.5
+        bound = cramer_rao(model, at, shots) ** 0.5
         for label, values in {"spread": spread, "Cramér–Rao": bound, "|bias|": abs(bias)}.items():
             right.plot(x, values[:-1].clip(span / 1e4, span * 10), label=label)
-        right.axvline(truth, **plot.GUIDE)
+        right.axvline(truth, **GUIDE)
         ties = "Some counts have several estimates; the lowest is taken."
         return {
-            "bias": number(bias[-1], 3),
-            "spread (s.d.)": number(spread[-1], 3),
-            "Cramér–Rao s.d.": number(bound[-1], 3),
+            "bias": bias[-1],
+            "spread (s.d.)": spread[-1],
+            "Cramér–Rao s.d.": bound[-1],
             "note": ties if table.tied.any() else "",
         }
 
-    controls = {"truth": truth_slider(low, high, 0.5), "shots": log_integer("shots N", 20, 1, 400)}
-    alt = (
-        "Left: the values that the estimate can take, as stems whose heights are probabilities. "
-        "Right: its spread, its bias and the Cramér-Rao bound, over the true value."
+    return view(
+        draw,
+        panel(xlim=(low - span / 40, high + span / 40), ylim=(0, 1.05)),
+        panel(
+            (f"true {model.label}", support),
+            ("error, in the same units", (span / 1000, 2 * span), "log"),
+        ),
+        alt="Left: the values that the estimate can take, as stems whose heights are "
+        "probabilities. Right: its spread, its bias and the Cramér-Rao bound, over the true value.",
+        model=model,
+        sliders=sliders,
     )
-    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)

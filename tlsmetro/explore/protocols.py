@@ -2,100 +2,94 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from .. import plot
 from .._checks import Array
 from ..design.adaptive import Adaptive
 from ..models.builtin import Rabi, Ramsey, Thermometer
-from ..models.model import Model
+from ..models.model import Model, pick
+from ..plot import COLOURS, STYLES
 from ..priors import LogUniform, Uniform
 from .controls import button, choice, integer
-from .explorer import Explorer, Readout, number
+from .explorer import Explorer, Readout
 from .problems import listed
+from .view import Axis, dot, panel, view
 
 SHOTS = 60
-POINTS = 2000  # on the grid: at least two to the narrowest standard deviation that SHOTS reach
+# Quantiles of the prior, at least two to the narrowest standard deviation that SHOTS reach. Such a
+# grid is enough for so few shots, and gives all their posteriors in the time of one exact one.
+QUANTILES = np.linspace(0, 1, 4001)[1::2]
 
 
-@dataclass
-class _Contest:
+class Contest(NamedTuple):
     """Two rivals, and the axes on which to show them."""
 
     adaptive: Adaptive  # before its first shot
     fixed: Model  # one setting, close to the best
     control: str  # the one whose choices are drawn
-    unknown_axis: dict[str, Any]
-    setting_axis: dict[str, Any]
+    unknown_axis: Axis
+    setting_axis: Axis
     width_limits: tuple[float, float]
     shown: Any = np.asarray  # from an unknown or a setting to its place on the axis
 
-    def __post_init__(self) -> None:
-        self.grid = self.adaptive.prior.quantile((np.arange(POINTS) + 0.5) / POINTS)
-        self.places = self.shown(self.grid)
 
-
-def _contests() -> dict[str, _Contest]:
-    drives = Rabi(omega=np.linspace(0, 100, 51)[:, None], b0=[1.6, 4, 8, 10])
+def _contests() -> dict[str, Contest]:
     return {
-        "Rabi": _Contest(
-            Adaptive(drives, Uniform(0.1, 100)),
+        "Rabi": Contest(
+            Adaptive(Rabi(np.linspace(0, 100, 51)[:, None], [1.6, 4, 8, 10]), Uniform(0.1, 100)),
             fixed=Rabi(omega=12, b0=10),
             control="omega",
-            unknown_axis={"xlabel": "frequency ω₀", "xlim": (0, 100)},
-            setting_axis={"ylabel": "drive frequency ω", "ylim": (-4, 104)},
+            unknown_axis=("frequency ω₀", (0, 100)),
+            setting_axis=("drive frequency ω", (-4, 104)),
             width_limits=(0.1, 60),
         ),
-        "thermometer": _Contest(
+        "thermometer": Contest(
             Adaptive(Thermometer(gap=np.geomspace(0.01, 300, 50)), LogUniform(0.01, 100)),
             fixed=Thermometer(),
             control="gap",
-            unknown_axis={"xlabel": "log₁₀ T", "xlim": (-2, 2)},
-            setting_axis={"ylabel": "log₁₀ of the splitting E", "ylim": (-2.2, 2.7)},
+            unknown_axis=("log₁₀ T", (-2, 2)),
+            setting_axis=("log₁₀ of the splitting E", (-2.2, 2.7)),
             width_limits=(0.05, 2),
             shown=np.log10,
         ),
-        "Ramsey": _Contest(
+        "Ramsey": Contest(
             Adaptive(Ramsey(t=np.geomspace(1, 100, 100)), Uniform(0, 1)),
             fixed=Ramsey(t=np.pi),
             control="t",
-            unknown_axis={"xlabel": "frequency ω₀", "xlim": (0, 1)},
-            setting_axis={"ylabel": "waiting time t", "ylim": (-4, 104)},
+            unknown_axis=("frequency ω₀", (0, 1)),
+            setting_axis=("waiting time t", (-4, 104)),
             width_limits=(0.001, 0.6),
         ),
     }
 
 
-def _unfold(p: Any, clicks: np.ndarray, places: Array) -> tuple[Array, Array, Array]:
-    """The posterior after 0, 1, ... shots, with its means and its standard deviations.
+def _race(contest: Contest, rng: np.random.Generator) -> tuple[Any, ...]:
+    """A hidden value, a grid, each rival's posteriors on it, and the settings and clicks chosen.
 
-    `places` are equally probable under the prior, and each shot multiplies their weights. Such a
-    grid is enough for so few shots, and gives all their posteriors in the time of one exact one.
+    The posteriors are the weights, the means and the standard deviations after 0, 1, ... shots.
     """
-    factors = np.where(clicks[:, None], p, np.subtract(1, p))
-    weights = np.vstack([np.ones(POINTS), factors]).cumprod(axis=0)
-    mean, square = np.array([places, places**2]) @ weights.T / weights.sum(axis=1)
-    return weights, mean, np.sqrt(square - mean**2)
-
-
-def _race(contest: _Contest, rng: np.random.Generator) -> tuple[Any, ...]:
-    """A hidden value, each rival's posteriors, and the adaptive one's settings and clicks."""
-    truth = contest.adaptive.prior.sample(rng=rng)
-    run, fixed = cast(Adaptive, contest.adaptive.simulate(truth, SHOTS, rng=rng)), contest.fixed
+    adaptive, fixed, control, *_, shown = contest
+    truth, grid = adaptive.prior.sample(rng=rng), adaptive.prior.quantile(QUANTILES)
+    run: Any = adaptive.simulate(truth, SHOTS, rng=rng)
     indices, clicks, _ = np.transpose(run.history)
-    settings = {i: run.setting(i) for i in set(indices)}  # they recur, and p is slow
-    p = {i: fixed.replace(**setting).probability(contest.grid) for i, setting in settings.items()}
-    fixed_clicks = rng.random(SHOTS) < fixed.probability(truth)
+    chosen, places = pick(run.model, indices), shown(grid)
+
+    def unfold(model: Model, clicks: Array) -> tuple[Array, ...]:
+        p = model.probability(grid[:, None])
+        weights = np.c_[np.ones_like(grid), np.where(clicks, p, 1 - p)].cumprod(axis=1)
+        mean, square = [places, places**2] @ weights / weights.sum(axis=0)
+        return weights.T, mean, np.sqrt(square - mean**2)
+
     posteriors = {
-        "adaptive": _unfold([p[i] for i in indices], clicks, contest.places),
-        "fixed": _unfold(fixed.probability(contest.grid), fixed_clicks, contest.places),
+        "adaptive": unfold(chosen, clicks),
+        "fixed": unfold(fixed, rng.random(SHOTS) < fixed.probability(truth)),
     }
-    chosen = [settings[i][contest.control] for i in indices]
-    return contest.shown(truth), posteriors, contest.shown(chosen), clicks
+    settings = [shown(model.controls[control]) for model in (chosen, fixed)]
+    return shown(truth), places, posteriors, *settings, clicks
 
 
 def adaptive(seed: int = 0) -> Explorer:
@@ -120,52 +114,49 @@ def adaptive(seed: int = 0) -> Explorer:
     '63.73'
     """
     contests = _contests()
+    race = lru_cache(3)(lambda name, new: _race(contests[name], np.random.default_rng([seed, new])))
 
-    @lru_cache(len(contests))
-    def race(problem: str, new: int) -> tuple[Any, ...]:
-        return _race(contests[problem], np.random.default_rng([seed, new]))
-
-    figure, (left, middle, right) = plot.subplots(1, 3, width_ratios=(5, 4, 4))
-    left.set(ylim=(0, 1.1), ylabel="posterior, scaled to its peak")
-    middle.set(xlim=(-1, SHOTS + 1), xlabel="shot")
-    right.set(xlim=(-1, SHOTS + 1), xlabel="shot", yscale="log", ylabel="posterior width σ")
-
-    def draw(shots: int, problem: str, new: int) -> Readout:
-        truth, posteriors, chosen, clicks = race(problem, new)
-        contest = contests[problem]
-        left.set(**contest.unknown_axis)
-        middle.set(**contest.setting_axis)
-        right.set_ylim(contest.width_limits)
-        readout, heights = {f"true {left.get_xlabel()}": number(truth)}, {}
+    def draw(
+        left: Axes,
+        middle: Axes,
+        right: Axes,
+        shots: int = integer("shots so far", 40, 0, SHOTS),
+        problem: str = choice("experiment", [*contests]),
+        new: int = button("Hide a new value"),
+    ) -> Readout:
+        truth, places, posteriors, chosen, fixed, clicks = race(problem, new)
+        *_, (unknown, support), (setting, choices), widths, _ = contests[problem]
+        left.set(xlabel=unknown, xlim=support)
+        middle.set(ylabel=setting, ylim=choices)
+        right.set_ylim(widths)
+        readout: dict[str, Any] = {f"true {unknown}": float(truth)}
+        heights = {}
         for name, (weights, mean, sigma) in posteriors.items():
             heights[name] = weights[shots] / weights[shots].max()
-            right.plot(sigma[: shots + 1], label=name, marker="o", markevery=[-1], ms=4)
-            readout[f"{name} mean"] = listed([mean[shots]], sigma[0])
-            readout[f"{name} σ"] = number(sigma[shots], 3)
-        shade = {"color": plot.COLOURS[1], "alpha": 0.35, "linewidth": 0}
-        left.fill_between(contest.places, heights["fixed"], label="fixed", **shade)
-        left.plot(contest.places, heights["adaptive"], label="adaptive")
+            right.plot(sigma[: shots + 1], label=name, marker="o", markevery=[-1], markersize=4)
+            readout |= {f"{name} mean": listed([mean[shots]], sigma[0]), f"{name} σ": sigma[shots]}
+        left.fill_between(places, heights["fixed"], label="fixed", facecolor=COLOURS[1], alpha=0.35)
+        left.plot(places, heights["adaptive"], label="adaptive")
         left.plot(truth, 1.05, "kv", label="truth")
-        fixed = contest.shown(contest.fixed.controls[contest.control])
-        middle.plot([0, shots], [fixed, fixed], **plot.STYLES[1])
-        dots = {"marker": "o", "ms": 4, "linestyle": "none", "color": plot.COLOURS[0]}
-        for click, (label, face) in enumerate([("no click", "white"), ("click", None)]):
+        middle.plot([0, shots], [fixed, fixed], **STYLES[1])
+        for click, label, fill in (0, "no click", "none"), (1, "click", "full"):
             taken = np.flatnonzero(clicks[:shots] == click)
-            middle.plot(taken + 1, chosen[taken], label=label, markerfacecolor=face, **dots)
+            dot(middle, taken + 1, chosen[taken], COLOURS[0], label=label, fillstyle=fill, ms=4)
         return readout
 
-    controls = {
-        "shots": integer("shots so far", 40, 0, SHOTS),
-        "problem": choice("experiment", list(contests)),
-        "new": button("Hide a new value"),
-    }
-    alt = (
-        "After 40 Rabi shots. Left: the adaptive posterior is one spike at the true frequency, "
+    shot = "shot", (-1, SHOTS + 1)
+    explorer = view(
+        draw,
+        panel(y=("posterior, scaled to its peak", (0, 1.1))),
+        panel(shot),
+        panel(shot, ("posterior width σ", (0.1, 60), "log")),
+        alt="After 40 Rabi shots. Left: the adaptive posterior is one spike at the true frequency, "
         "while the fixed one has many peaks. Middle: the chosen drive frequencies roam, then "
-        "settle beside the true value. Right: the adaptive width falls far below the fixed one."
+        "settle beside the true value. Right: the adaptive width falls far below the fixed one.",
+        widths=(5, 4, 4),
+        gap=0.45,
+        legend={"handletextpad": 0.4, "columnspacing": 0.8, "handlelength": 1.5},
     )
-    narrow = {"handletextpad": 0.4, "columnspacing": 0.8, "handlelength": 1.5}
-    explorer = Explorer(figure, draw, controls, alt, legend=narrow)
     for name in reversed(contests):  # race and draw each now, so that the menu answers at once
-        controls["problem"].value = name
+        explorer.controls["problem"].value = name
     return explorer

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .. import plot
-from .._checks import Array
 from ..inference import resolution
 from ..inference.accuracy import global_error, global_rms, rms_deviation, width
 from ..inference.bayes import posterior
@@ -17,28 +16,27 @@ from ..inference.bounds import van_trees
 from ..inference.coverage import confidence_interval
 from ..inference.coverage import coverage as exact_coverage
 from ..inference.estimators import COSTS, ESTIMATORS
-from ..inference.outcomes import Outcomes, outcomes
+from ..inference.outcomes import outcomes
 from ..models.builtin import Thermometer
 from ..models.model import Model
+from ..plot import COLOURS, GUIDE, ceiling
 from ..plot.thermometry import stripe
 from ..priors import Jeffreys, LogUniform, Prior, Uniform, as_prior
-from .controls import choice, log_integer, log_slider, slider, steps
+from .controls import choice, log_integer, log_slider, round_numbers, slider, steps
 from .explorer import Explorer, Readout, number
 from .number import Number
 from .problems import Support, finite_support, listed, problem
+from .view import curves, panel, view
 
 TEMPERATURE = "true temperature T (units of E)"
 LOWEST, HIGHEST = 0.01, 200  # the temperatures at which lesson 09 cuts off its priors
-COVERED = np.geomspace(0.05, 50, 241)  # the temperatures at which coverage is drawn
 PRIORS = ("Jeffreys", "1/T", "flat")
-CREDIBLE = {"facecolor": plot.COLOURS[0], "alpha": 0.15}
 LEAST_INFORMATION = 1e-100  # stands for none, whose error would be infinite
 LONG_TAIL = 20  # a prior that reaches this many times its median needs a logarithmic axis
 
 
 def _contact() -> Number:
-    times = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 2, 5, 10]
-    return Number("contact time g", np.inf, times, (times[0], np.inf))
+    return Number("contact time g", np.inf, round_numbers(0.001, 10), (0.001, np.inf))
 
 
 def _estimator(names: tuple[str, ...]) -> Any:
@@ -46,15 +44,10 @@ def _estimator(names: tuple[str, ...]) -> Any:
 
 
 @lru_cache(maxsize=8)
-def _prior(family: str, support: Support, **controls: float) -> Prior:
+def _prior(family: str, model: Model, top: float) -> Prior:
     if family == "Jeffreys":
-        return Jeffreys(Thermometer(**controls), support)
-    return LogUniform(*support) if family == "1/T" else Uniform(*support)
-
-
-def _logarithmic(ax: Any, **settings: Any) -> None:
-    ax.set(**{"xscale": "log", "yscale": "log", "xlabel": TEMPERATURE} | settings)
-    ax.minorticks_off()
+        return Jeffreys(model, (LOWEST, top))
+    return (LogUniform if family == "1/T" else Uniform)(LOWEST, top)
 
 
 def detectable_range() -> Explorer:
@@ -73,43 +66,41 @@ def detectable_range() -> Explorer:
     """
     T = np.geomspace(0.005, 1e4, 400)
 
-    figure, (left, right) = plot.subplots(1, 2)
-    shared = {"xlim": T[[0, -1]], "xlabel": "temperature T (units of energy)"}
-    _logarithmic(left, ylim=(1e-2, 1e6), ylabel="relative entropy (bits)", **shared)
-    _logarithmic(right, ylim=(3e-4, 30), ylabel="relative error 1/(T√(NF))", **shared)
-
-    def draw(shots: int, g: float, gap: float) -> Readout:
-        model = Thermometer(gap=gap, gamma_tau=g)
+    def draw(
+        left: Axes,
+        right: Axes,
+        shots: int = log_integer("qubits N", 200, 1, 10**5),
+        g: float = _contact(),
+        gap: float = log_slider("splitting E", 1, 0.1, 10),
+    ) -> Readout:
+        model = Thermometer(gap, g)
         found = resolution.detectable_range(model, shots)
-        for end, label in ((0, "K(0‖T)"), (np.inf, "K(∞‖T)")):
+        for end, label in (0, "K(0‖T)"), (np.inf, "K(∞‖T)"):
             left.plot(T, resolution.relative_entropy(model, end, T, shots), label=label)
-        left.plot(T[[0, -1]], [1, 1], label="1 bit", **plot.GUIDE)
-        now, settled = (
-            np.maximum(m.cfi(T), LEAST_INFORMATION) for m in (model, Thermometer(gap=gap))
-        )
-        errors = 1 / (T * np.sqrt(shots * np.array([now, settled])))
+        left.axhline(1, label="1 bit", **GUIDE)
+        information = Thermometer(gap, [g, np.inf]).cfi(T[:, None]).clip(LEAST_INFORMATION).T
+        errors = 1 / (T * np.sqrt(shots * information))
         right.plot(T, errors.T, label=["after contact g", "at equilibrium"])
-        for ax in (left, right):
+        for ax in left, right:
             plot.undetectable(ax, found)
+        now, settled = information.max(axis=1)
         return {
             "T₀": found.low,
             "T∞": found.high,
             "ratio T∞/T₀": "no range" if found.empty else found.high / found.low,
-            "peak F / equilibrium": f"{now.max() / settled.max():.2g}",
+            "peak F / equilibrium": f"{now / settled:.2g}",
             "least relative error": f"{errors[0].min():.2g}",
             "note": "The boundaries have crossed: nothing is detectable." if found.empty else "",
         }
 
-    controls = {
-        "shots": log_integer("qubits N", 200, 1, 10**5),
-        "g": _contact(),
-        "gap": log_slider("splitting E", 1, 0.1, 10),
-    }
-    alt = (
-        "Left: the relative entropies from zero and from infinite temperature cross one bit at the "
-        "ends of the detectable range. Right: the relative error is least inside that range."
+    temperature = "temperature T (units of energy)", (0.005, 1e4), "log"
+    return view(
+        draw,
+        panel(temperature, ("relative entropy (bits)", (1e-2, 1e6), "log")),
+        panel(temperature, ("relative error 1/(T√(NF))", (3e-4, 30), "log")),
+        alt="Left: the relative entropies from zero and from infinite temperature cross one bit at "
+        "the ends of the detectable range. Right: the relative error is least inside that range.",
     )
-    return Explorer(figure, draw, controls, alt)
 
 
 def estimators(
@@ -139,58 +130,67 @@ def estimators(
     >>> tm.explore.estimators().readout["mode"]
     '2.05'
     """
-    controls = {
-        "shots": log_integer("shots N", 200, 1, 10**5),
-        "rate": slider("click rate k/N", 0.4, 0, 1, 0.005),
-    }
-    sliders = {}
+    sliders: dict[str, Number] = {}
+    family: Any = None
+    top: Any = None
     if model is None:
         model = Thermometer()
         sliders = {"gap": log_slider("splitting E", 1, 0.1, 10), "gamma_tau": _contact()}
         if prior is None and support is None:
-            tops = [10, 30, 1e3, 1e4, 1e6, np.inf]
-            controls["family"] = choice("prior", PRIORS)
-            controls["top"] = Number("highest T allowed", HIGHEST, tops, (tops[0], np.inf))
+            family = choice("prior", PRIORS)
+            top = Number(
+                "highest T allowed", HIGHEST, [10, 30, 1e3, 1e4, 1e6, np.inf], (10, np.inf)
+            )
     if prior is None and not isinstance(model, Thermometer):
-        support = problem(model, support)[1]
+        _, support, _ = problem(model, support)
     fixed = Jeffreys(model, support) if prior is None else as_prior(prior)
     low, high = finite_support(fixed)
     sliders = sliders or problem(model, (low, high))[2]
     if logarithmic := low >= 0 and high > LONG_TAIL * fixed.median():
-        low = low or float(fixed.quantile(1e-6)) / 4  # the axis cannot reach zero
+        low = low or fixed.quantile(1e-6) / 4  # the axis cannot reach zero
 
-    figure, (left, right) = plot.subplots(1, 2)
-    left.set(xscale="log" if logarithmic else "linear", ylim=(0, 1.05))
-    right.set(xlim=(-1.25, 1.25), xlabel="offset from the median (credible widths)")
-    right.set_ylim(-5.6 if fixed.support[0] >= 0 else -2.6, 0.6)
-
-    def draw(model: Model, shots: int, rate: float, family: str = "", top: float = 0) -> Readout:
+    def draw(
+        left: Axes,
+        right: Axes,
+        model: Model,
+        shots: int = log_integer("shots N", 200, 1, 10**5),
+        rate: float = slider("click rate k/N", 0.4, 0, 1, 0.005),
+        family: str = family,
+        top: float = top,
+    ) -> Readout:
         counts = round(rate * shots)
-        setting: Any = model.controls
-        belief = _prior(family, (LOWEST, top), **setting) if family else fixed
-        post = posterior(model, belief, counts, shots)
-        first, median, last = np.ravel(post.quantile([0.05, 0.5, 0.95]))
+        post = posterior(model, _prior(family, model, top) if family else fixed, counts, shots)
+        first, median, last = post.quantile([0.05, 0.5, 0.95])
         span = last - first
         if logarithmic:  # the axis grows to hold the posterior, in a few large steps
-            window = min(low, 1 / plot.ceiling(1 / first)), max(high, plot.ceiling(last))
+            start, stop = 1 / ceiling(1 / first), ceiling(last)
         else:
-            beyond = np.clip([first - span, last + span], *post.support)
-            window = min(low, beyond[0]), max(high, beyond[1])
-        plot.posterior(left, post, window, scaled=True, label=None)
-        stripe(left, first, last, **CREDIBLE)
-        stripe(right, (first - median) / span, (last - median) / span, **CREDIBLE)
+            start, stop = np.clip([first - span, last + span], *post.support)
+        plot.posterior(left, post, (min(low, start), max(high, stop)), scaled=True, label=None)
+        for ax, ends in (left, (first, last)), (right, ([first, last] - median) / span):
+            stripe(ax, *ends, facecolor=COLOURS[0], alpha=0.15)
         found = plot.estimator_bars(right, post, median, span)
         readout = {"mode": listed(found.pop("mode")[0], span)}
         for name, (value, error) in found.items():
             readout[name.replace("_", " ")] = f"{listed([value], span)}, error {number(error, 3)}"
-        note = "The 90% credible interval is shaded. An infinite error has no bar."
-        return readout | {"note": f"{counts} clicks. {note}"}
+        note = (
+            f"{counts} clicks. The 90% credible interval is shaded. An infinite error has no bar."
+        )
+        return readout | {"note": note}
 
-    alt = (
-        "Left: a posterior density with its 90% credible interval shaded. Right: the estimates, "
-        "one above another, each on a bar as wide as its own error."
+    return view(
+        draw,
+        panel(xscale="log" if logarithmic else "linear", ylim=(0, 1.05)),
+        panel(
+            ("offset from the median (credible widths)", (-1.25, 1.25)),
+            ylim=(-5.6 if fixed.support[0] >= 0 else -2.6, 0.6),
+        ),
+        alt="Left: a posterior density with its 90% credible interval shaded. Right: the "
+        "estimates, one above another, each on a bar as wide as its own error.",
+        gap=0.5,
+        model=model,
+        sliders=sliders,
     )
-    return Explorer(figure, draw, controls, alt, model=model, sliders=sliders)
 
 
 # The next two explorers have discrete controls, so their slow parts are all worked out before a
@@ -198,26 +198,18 @@ def estimators(
 
 
 @cache
-def _range(shots: int, g: float) -> resolution.DetectableRange:
-    return resolution.detectable_range(Thermometer(gamma_tau=g), shots)
-
-
-@cache
-def _confidence_coverage(shots: int, level: float) -> Array:
-    intervals: Any = confidence_interval(Thermometer(), range(shots + 1), shots, level)
-    return np.asarray(exact_coverage(Thermometer(), intervals, COVERED))
-
-
-@cache
-def _table(shots: int, family: str, support: Support, g: float) -> Outcomes:
-    return outcomes(Thermometer(gamma_tau=g), _prior(family, support, gamma_tau=g), shots)
-
-
-@cache
-def _intervals(shots: int, level: float, family: str) -> tuple[Any, ...]:
-    """A table of outcomes, its credible intervals, and the confidence intervals' coverage."""
-    table = _table(shots, family, (LOWEST, HIGHEST), np.inf)
-    return table, table.interval(level), _confidence_coverage(shots, level), _range(shots, np.inf)
+def _coverages(ladder: tuple[int, ...], levels: tuple[float, ...]) -> dict[Any, Any]:
+    """By shots, prior and level: the outcomes, the detectable range, and two kinds of interval."""
+    qubit, found = Thermometer(), {}
+    for shots in ladder:
+        detectable = resolution.detectable_range(qubit, shots)
+        tables = {name: outcomes(qubit, _prior(name, qubit, HIGHEST), shots) for name in PRIORS}
+        for level in levels:
+            confidence = confidence_interval(qubit, range(shots + 1), shots, level)
+            for name, table in tables.items():
+                intervals = {"credible": table.interval(level), "confidence": confidence}
+                found[shots, name, level] = table, detectable, intervals
+    return found
 
 
 def coverage() -> Explorer:
@@ -234,52 +226,58 @@ def coverage() -> Explorer:
     >>> tm.explore.coverage().readout["least coverage, confidence"]
     '90.6%'
     """
-    T = COVERED
+    T = np.geomspace(0.05, 50, 241)
     ladder, levels = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200), (0.5, 0.68, 0.9, 0.99)
-    for setting in itertools.product(ladder, levels, PRIORS):
-        _intervals(*setting)
 
-    figure, (left, right) = plot.subplots(1, 2)
-    _logarithmic(left, xlim=T[[0, -1]], ylim=(0.08, 12), ylabel="estimate / T")
-    _logarithmic(right, xlim=T[[0, -1]], yscale="linear", ylim=(0, 1.02), ylabel="coverage")
-
-    def draw(shots: int, level: float, name: str, family: str) -> Readout:
-        table, intervals, guaranteed, found = _intervals(shots, level, family)
+    def draw(
+        left: Axes,
+        right: Axes,
+        shots: int = steps("qubits N", 50, ladder),
+        level: float = steps("level", 0.9, levels),
+        name: str = _estimator(ESTIMATORS),
+        family: str = choice("prior", PRIORS),
+    ) -> Readout:
+        table, found, intervals = _coverages(ladder, levels)[shots, family, level]
         plot.estimate_bands(left, table, name, T[::2], [level])
         left.collections[-1].set(label="band of estimates", alpha=0.3)  # one legend at any level
         inside = (found.low <= T) & (found.high >= T)
-        readout = {"bias at T = 3": f"{table.bias(name, 3.0) / 3:+.1%}"}
-        credible: Any = exact_coverage(table.model, intervals, T)
-        for kind, chance in (("credible", credible), ("confidence", guaranteed)):
+        readout = {"bias at T = 3": f"{table.bias(name, 3) / 3:+.1%}"}
+        for kind, ends in intervals.items():
+            chance = exact_coverage(table.model, ends, T)
             right.plot(T, chance, linewidth=1.2, label=kind)
             least = "no range" if found.empty else f"{chance[inside].min():.1%}"
             readout[f"least coverage, {kind}"] = least
-        for ax, height in ((left, 1), (right, level)):
-            ax.plot(T[[0, -1]], [height, height], **plot.GUIDE)
+        for ax, height in (left, 1), (right, level):
+            ax.axhline(height, **GUIDE)
             plot.undetectable(ax, found)
         return readout | {"note": "The least values are among the plotted T that are not grey."}
 
-    controls = {
-        "shots": steps("qubits N", 50, ladder),
-        "level": steps("level", 0.9, levels),
-        "name": _estimator(ESTIMATORS),
-        "family": choice("prior", PRIORS),
-    }
-    alt = (
-        "Left: estimate over true temperature stays near one in the detectable range. Right: the "
-        "credible interval's coverage zigzags about 90%, and the confidence interval's stays above."
+    temperature = TEMPERATURE, (0.05, 50), "log"
+    return view(
+        draw,
+        panel(temperature, ("estimate / T", (0.08, 12), "log")),
+        panel(temperature, ("coverage", (0, 1.02))),
+        alt="Left: estimate over true temperature stays near one in the detectable range. Right: "
+        "the credible interval's coverage zigzags about 90%, and the confidence interval's stays "
+        "above.",
     )
-    return Explorer(figure, draw, controls, alt)
 
 
 @cache
-def _accuracy(ladder: tuple[int, ...], g: float, name: str) -> tuple[Any, ...]:
-    """For each number of qubits: its outcomes, the actual and reported errors, and their bound."""
-    tables = [_table(shots, "Jeffreys", (0, np.inf), g) for shots in ladder]
-    actual = [global_rms(table, name) for table in tables]
-    reported = [global_error(table, name) for table in tables]
-    bound = van_trees(tables[0].model, tables[0].prior, ladder, relative=True)
-    return tables, actual, reported, width(bound)
+def _accuracy(ladder: tuple[int, ...], g: float) -> tuple[Any, ...]:
+    """For each number of qubits: the outcomes and, by estimator, the errors and their bound."""
+    model = Thermometer(gamma_tau=g)
+    prior = Jeffreys(model)
+    tables = [outcomes(model, prior, shots) for shots in ladder]
+    bound = width(van_trees(model, prior, ladder, relative=True))
+    return tables, {
+        name: (
+            [global_rms(table, name) for table in tables],
+            [global_error(table, name) for table in tables],
+            bound,
+        )
+        for name in COSTS[1:]
+    }
 
 
 def scaling() -> Explorer:
@@ -297,30 +295,25 @@ def scaling() -> Explorer:
     '0.6395'
     """
     T, ladder = np.geomspace(0.1, 1000, 120), (1, 3, 10, 30, 100, 200)
-    contacts, names = (0.01, 0.03, 0.1, 0.3, 1, np.inf), COSTS[1:]
-    for g, name in itertools.product(contacts, names):
-        _accuracy(ladder, g, name)
+    accuracy = {g: _accuracy(ladder, g) for g in (0.01, 0.03, 0.1, 0.3, 1, np.inf)}
 
-    figure, (left, right) = plot.subplots(1, 2)
-    _logarithmic(left, xlim=(0.8, 250), xlabel="qubits N")
-    _logarithmic(right, xlim=T[[0, -1]], ylim=(0.25, 8), ylabel="RMS deviation / T")
-    left.set_ylabel("global relative error")
-    for ax, ticks in ((left, [0.5, 1, 2, 5, 10, 20, 50]), (right, [0.3, 0.5, 1, 2, 5])):
-        ax.set_yticks(ticks, map(str, ticks))
-
-    def draw(shots: int, g: float, name: str) -> Readout:
-        tables, actual, reported, bound = _accuracy(ladder, g, name)
-        here = ladder.index(shots)
+    def draw(
+        left: Axes,
+        right: Axes,
+        shots: int = steps("qubits N", 200, ladder),
+        g: float = steps("contact time g", 0.1, accuracy),
+        name: str = _estimator(COSTS[1:]),
+    ) -> Readout:
+        (tables, errors), (settled_tables, _) = accuracy[g], accuracy[np.inf]
+        (actual, reported, bound), here = errors[name], ladder.index(shots)
         left.set_ylim(0.4, 6 if name.startswith("relative") else 60)
         left.plot(ladder, actual, marker="o", label="actual")
         left.plot(ladder, reported, marker="s", label="reported")
         left.plot(ladder, bound, label="van Trees")
-        left.axvline(shots, **plot.GUIDE)
-        compared = tables[here], _accuracy(ladder, np.inf, name)[0][here]
-        now, settled = (rms_deviation(table, name, T) / T for table in compared)
-        right.plot(T, now, label="after contact g")
-        right.plot(T, settled, label="at equilibrium")
-        plot.undetectable(right, _range(shots, g))
+        left.axvline(shots, **GUIDE)
+        now, settled = (rms_deviation(each[here], name, T) / T for each in (tables, settled_tables))
+        curves(right, T, {"after contact g": now, "at equilibrium": settled})
+        plot.undetectable(right, resolution.detectable_range(tables[here].model, shots))
         return {
             "actual global error": actual[here],
             "reported error": reported[here],
@@ -329,13 +322,12 @@ def scaling() -> Explorer:
             "note": "Jeffreys' prior on all T. An infinite error has no curve.",
         }
 
-    controls = {
-        "shots": steps("qubits N", 200, ladder),
-        "g": steps("contact time g", 0.1, contacts),
-        "name": _estimator(names),
-    }
-    alt = (
-        "Left: actual and reported global errors fall slowly with the number of qubits, above the "
-        "van Trees bound. Right: a short contact moves the least RMS deviation to higher T."
+    ticks = [0.5, 1, 2, 5, 10, 20, 50]
+    plain = {"yticks": ticks, "yticklabels": ticks}
+    return view(
+        draw,
+        panel(("qubits N", (0.8, 250), "log"), ("global relative error", (0.4, 6), "log"), **plain),
+        panel((TEMPERATURE, (0.1, 1000), "log"), ("RMS deviation / T", (0.25, 8), "log"), **plain),
+        alt="Left: actual and reported global errors fall slowly with the number of qubits, above "
+        "the van Trees bound. Right: a short contact moves the least RMS deviation to higher T.",
     )
-    return Explorer(figure, draw, controls, alt)
