@@ -85,6 +85,8 @@ def assert_complete(explorer):
     full.convert("RGB").save(file, "jpeg", quality=90, subsampling=0)
     # A legend is blended once more than in a full redraw, and JPEG magnifies that rounding.
     assert np.abs(pixels(explorer) - np.asarray(Image.open(file))).max() < 32, position(explorer)
+    for legend in filter(None, (ax.get_legend() for ax in explorer.axes)):
+        assert legend.get_texts()[-1].get_window_extent().x1 < full.width, position(explorer)
     ink = np.asarray(full.convert("L")) < 200
     assert not (ink[[0, -1]].any() or ink[:, [0, -1]].any()), f"clipped at {position(explorer)}"
 

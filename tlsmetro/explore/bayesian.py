@@ -32,7 +32,7 @@ def _problem(model: Model | None, prior: Any, support: Support | None) -> tuple[
         support = finite_support(prior) if support is None else support
         return *problem(model, support), {"as given": prior}
     model, ends, sliders = problem(model, support)
-    bell = Gaussian(np.mean(ends), np.ptp(ends) / 10, ends)
+    bell = Gaussian(sum(ends) / 2, np.ptp(ends) / 10, ends)
     return model, ends, sliders, {"uniform": Uniform(*ends), "Gaussian": bell}
 
 
@@ -150,7 +150,7 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
         belief, kind = priors[prior], "quantum " if quantum else ""
         note = "Mean-square errors at N = 100."
         risks = exact(model, belief, RISK_SHOTS)
-        errors = {
+        errors: dict[str, Any] = {
             "exact risk": risks,
             f"{kind}Ziv–Zakai": ziv_zakai(model, belief, RISK_SHOTS, quantum, tolerance=0.01),
         }

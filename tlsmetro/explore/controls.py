@@ -239,10 +239,9 @@ def choice(
     >>> choice("frame", {"rotating": True, "laboratory": False}).value
     True
     """
-    menu = widgets.Dropdown(options=options, description=label, style=LABEL, layout=ROW)
-    if value is not None:
-        menu.value = value
-    return menu
+    listed = list(options.items() if isinstance(options, Mapping) else options)
+    start = {} if value is None else {"value": value}
+    return widgets.Dropdown(options=listed, description=label, style=LABEL, layout=ROW, **start)
 
 
 def toggle(label: str, value: bool = False) -> widgets.Checkbox:

@@ -49,7 +49,7 @@ def information_maps() -> Explorer:
         drives, own = Rabi(omegas, strengths[:, None], theta), Rabi(omega, b0, theta)
         cfi, qfi = drives.cfi(omega0) * factor, drives.qfi(omega0) * factor
         for ax, values in (left, cfi), (right, qfi - cfi):
-            heatmap(ax, omegas, strengths, values / qfi.max(), vmin=0, vmax=1)
+            heatmap(ax, omegas, strengths, values / np.max(qfi), vmin=0, vmax=1)
             dot(ax, omega, b0, "white", markeredgecolor="black")
         information = own.cfi(omega0)
         gap = own.qfi(omega0) - information

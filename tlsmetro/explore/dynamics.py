@@ -40,12 +40,12 @@ def hunt(seed: int = 0) -> Explorer:
     seed = _checks.count("seed", seed)
     line = np.linspace(0, 30, 401)
     expected = Rabi(line).probability
-    bursts: list[tuple[float, int, int]] = []  # drive frequency, clicks, shots
+    bursts: list[tuple[float, ...]] = []  # drive frequency, clicks, shots
 
     def hidden() -> float:
         return np.random.default_rng(seed + new.value).uniform(5, 25)
 
-    def unspent() -> int:
+    def unspent() -> float:
         return 200 - sum(shots for *_, shots in bursts)
 
     def fire() -> None:

@@ -125,10 +125,10 @@ class Explorer:
         self._canvas = Canvas(figure, legend or {})
         self.figure, self.axes, self.alt = figure, self._canvas.panels, alt
         self._draw, self._forget, self._own = draw, reset, controls
-        self._sliders = {
-            name: (sliders or {}).get(name) or slider_for(model, name)
-            for name in (check_single_setting(model).controls if model else ())
-        }
+        self._sliders = {}
+        if model:
+            for name in check_single_setting(model).controls:
+                self._sliders[name] = (sliders or {}).get(name) or slider_for(model, name)
         # The model stays one object until its own sliders move, so that `draw` can cache on it.
         self._model = lru_cache(1)(model.replace) if model else None
         self.controls = {
@@ -148,7 +148,7 @@ class Explorer:
         self.widget = widgets.VBox([row, self._image, self._readout], layout={"max_width": "810px"})
         self.widget.add_class("tlsmetro-explorer")
         for control in self._start:
-            control.observe(lambda _: self._held or self.refresh(), "value")
+            control.observe(lambda _: None if self._held else self.refresh(), "value")
 
     def refresh(self) -> None:
         """Draw the present position of the controls.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -57,7 +58,7 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
     ) -> Readout:
         estimates = plot.likelihood(right, model, counts, shots, support)
         rate = counts / shots
-        reached = model.probability(estimates.clip(*np.nextafter(support, support[::-1])))
+        reached: Any = model.probability(estimates.clip(*np.nextafter(support, support[::-1])))
         x = curve_points(model, support)
         left.plot(x, model.probability(x), label="click probability p")
         left.axhline(rate, label="count rate k/N", **STYLES[5])
@@ -67,7 +68,7 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
             note += " p never equals k/N here, so the nearest approach wins."
         return {"count rate k/N": rate, "estimates": estimates.size, "note": note}
 
-    root_scale = FuncScale(None, (lambda p: abs(p) ** 0.5, np.square))
+    root_scale = FuncScale(None, (lambda p: np.abs(p) ** 0.5, np.square))
     return view(
         draw,
         panel(
@@ -118,8 +119,9 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
     ) -> Readout:
         table, at = tabulate(model, shots), np.append(x, truth)
         plot.sampling_distribution(left, table, "mode", truth, scaled=True)
-        bias, spread = table.bias("mode", at), table.variance("mode", at) ** 0.5
-        bound = cramer_rao(model, at, shots) ** 0.5
+        bias: Any = table.bias("mode", at)
+        spread: Any = table.variance("mode", at) ** 0.5
+        bound: Any = cramer_rao(model, at, shots) ** 0.5
         for label, values in {"spread": spread, "Cramér–Rao": bound, "|bias|": abs(bias)}.items():
             right.plot(x, values[:-1].clip(span / 1e4, span * 10), label=label)
         right.axvline(truth, **GUIDE)

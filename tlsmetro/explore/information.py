@@ -180,7 +180,7 @@ def noise() -> Explorer:
         dot(left, 0, model.probability(0), label="working point")
         times = np.union1d(np.linspace(0.02, 20, 1000), t)
         scan, cost = model.replace(t=times), times if budget == "per unit time" else 1
-        information, limit = scan.cfi(0) / cost, scan.qfi(0) / cost
+        information, limit = np.array([scan.cfi(0), scan.qfi(0)]) / cost
         most, now = (
             limit.max(),
             times.searchsorted(t),

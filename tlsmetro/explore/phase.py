@@ -47,7 +47,7 @@ def phase_estimation() -> Explorer:
         times, shots = 2**stage, last + extra * stage[::-1]
         model = Ramsey(t=times, phase=[0, TURN / 4])
         logs = log_likelihood(model, PHASES, clicks(model.probability(truth), shots, run), shots)
-        density = np.exp(logs - logs.max())
+        density = np.exp(logs - np.max(logs))
         for ax in left, right:
             ax.plot(PHASES, density.clip(FAINTEST / 10))
             ax.axvline(truth, label="truth", **GUIDE)

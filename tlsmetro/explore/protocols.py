@@ -73,12 +73,13 @@ def _race(contest: Contest, rng: np.random.Generator) -> tuple[Any, ...]:
     The posteriors are the weights, the means and the standard deviations after 0, 1, ... shots.
     """
     adaptive, fixed, control, *_, shown = contest
+    grid: Any
     truth, grid = adaptive.prior.sample(rng=rng), adaptive.prior.quantile(QUANTILES)
     run: Any = adaptive.simulate(truth, SHOTS, rng=rng)
     indices, clicks, _ = np.transpose(run.history)
     chosen, places = pick(run.model, indices), shown(grid)
 
-    def unfold(model: Model, clicks: Array) -> tuple[Array, ...]:
+    def unfold(model: Model, clicks: np.ndarray) -> tuple[Array, ...]:
         p = model.probability(grid[:, None])
         weights = np.c_[np.ones_like(grid), np.where(clicks, p, 1 - p)].cumprod(axis=1)
         mean, square = [places, places**2] @ weights / weights.sum(axis=0)

@@ -26,7 +26,7 @@ from .controls import choice, log_integer, log_slider, round_numbers, slider, st
 from .explorer import Explorer, Readout, number
 from .number import Number
 from .problems import Support, finite_support, listed, problem
-from .view import curves, panel, view
+from .view import Axis, curves, panel, view
 
 TEMPERATURE = "true temperature T (units of E)"
 LOWEST, HIGHEST = 0.01, 200  # the temperatures at which lesson 09 cuts off its priors
@@ -144,6 +144,7 @@ def estimators(
     if prior is None and not isinstance(model, Thermometer):
         _, support, _ = problem(model, support)
     fixed = Jeffreys(model, support) if prior is None else as_prior(prior)
+    low: Any
     low, high = finite_support(fixed)
     sliders = sliders or problem(model, (low, high))[2]
     if logarithmic := low >= 0 and high > LONG_TAIL * fixed.median():
@@ -160,7 +161,7 @@ def estimators(
     ) -> Readout:
         counts = round(rate * shots)
         post = posterior(model, _prior(family, model, top) if family else fixed, counts, shots)
-        first, median, last = post.quantile([0.05, 0.5, 0.95])
+        first, median, last = np.ravel(post.quantile([0.05, 0.5, 0.95]))
         span = last - first
         if logarithmic:  # the axis grows to hold the posterior, in a few large steps
             start, stop = 1 / ceiling(1 / first), ceiling(last)
@@ -243,7 +244,7 @@ def coverage() -> Explorer:
         inside = (found.low <= T) & (found.high >= T)
         readout = {"bias at T = 3": f"{table.bias(name, 3) / 3:+.1%}"}
         for kind, ends in intervals.items():
-            chance = exact_coverage(table.model, ends, T)
+            chance: Any = exact_coverage(table.model, ends, T)
             right.plot(T, chance, linewidth=1.2, label=kind)
             least = "no range" if found.empty else f"{chance[inside].min():.1%}"
             readout[f"least coverage, {kind}"] = least
@@ -322,12 +323,15 @@ def scaling() -> Explorer:
             "note": "Jeffreys' prior on all T. An infinite error has no curve.",
         }
 
-    ticks = [0.5, 1, 2, 5, 10, 20, 50]
-    plain = {"yticks": ticks, "yticklabels": ticks}
+    def error_panel(x: Axis, label: str, ticks: list[float]) -> Any:
+        return panel(x, (label, (0.25, 8), "log"), yticks=ticks, yticklabels=ticks)
+
     return view(
         draw,
-        panel(("qubits N", (0.8, 250), "log"), ("global relative error", (0.4, 6), "log"), **plain),
-        panel((TEMPERATURE, (0.1, 1000), "log"), ("RMS deviation / T", (0.25, 8), "log"), **plain),
+        error_panel(
+            ("qubits N", (0.8, 250), "log"), "global relative error", [0.5, 1, 2, 5, 10, 20, 50]
+        ),
+        error_panel((TEMPERATURE, (0.1, 1000), "log"), "RMS deviation / T", [0.3, 0.5, 1, 2, 5]),
         alt="Left: actual and reported global errors fall slowly with the number of qubits, above "
         "the van Trees bound. Right: a short contact moves the least RMS deviation to higher T.",
     )

@@ -102,7 +102,7 @@ def incompatible() -> Explorer:
         covariance = np.linalg.inv(shares)
         left.fill([0, 1, 0], [0, 0, 1], color="0.9", label="possible")
         left.plot(1, 1, "k*", markersize=10, label="both QFIs")
-        dot(left, *shares.diagonal(), COLOURS[0], label="yours")
+        dot(left, shares[0, 0], shares[1, 1], COLOURS[0], label="yours")
         right.plot(*circle, **GUIDE)
         right.plot(*np.linalg.cholesky(covariance) @ circle)
         u, v = covariance.diagonal()

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from .. import plot
+from .._checks import Array
 from ..fitting import fitting, tables
 from ..fitting.columns import MissingOption
-from ..fitting.thermal import detected
-from ..fitting.units import SCALES, written
-from ..models.builtin import Rabi, Ramsey
+from ..fitting.units import SCALES
 from .controls import button, choice, log_integer, number_box, slider, upload
 from .explorer import Explorer
 
@@ -23,13 +23,33 @@ KINDS = {
     "decay (T1, echo)": "decay",
     "thermal population": "thermal",
 }
-# What each simulation sweeps, and its true value in hertz, seconds or kelvin.
-SIMULATED = {
-    "ramsey": ("delay_s", np.linspace(0.05e-6, 3e-6, 60), 1.8e6),
-    "rabi": ("drive_Hz", np.linspace(4.97e9, 5.03e9, 61), 5.003e9),
-    "oscillation": ("length_s", np.linspace(0, 300e-9, 61), 12.5e6),
-    "decay": ("delay_s", np.linspace(0, 100e-6, 51), 20e-6),
-    "thermal": ("qubit_Hz", np.linspace(2e9, 6e9, 21), 0.05),
+# Each simulation's true answer, the column that it sweeps, and its p in that column's unit.
+SIMULATED: dict[str, tuple[str, str, Array, Callable[[Array], Array]]] = {
+    "ramsey": (
+        "1.8 MHz",
+        "delay_us",
+        np.linspace(0.05, 3, 60),
+        lambda t: (1 - np.exp(-t / 5) * np.cos(3.6 * np.pi * t + 0.9)) / 2,
+    ),
+    "rabi": (  # a π pulse of 40 ns
+        "5.003 GHz",
+        "drive_MHz",
+        np.arange(4970, 5031.0),
+        lambda f: (np.pi / 2 * np.sinc(np.hypot(f - 5003, 12.5) / 25)) ** 2,
+    ),
+    "oscillation": (
+        "12.5 MHz",
+        "length_ns",
+        np.linspace(0, 300, 61),
+        lambda t: np.sin(np.pi * t / 80) ** 2,
+    ),
+    "decay": ("20 µs", "delay_us", np.linspace(0, 100, 51), lambda t: np.exp(-t / 20)),
+    "thermal": (  # k T / h is 1.042 GHz
+        "50 mK",
+        "qubit_GHz",
+        np.linspace(2, 6, 21),
+        lambda f: 1 / (1 + np.exp(f / 1.042)),
+    ),
 }
 # The controls that each kind uses, those for a simulation, and those for a file.
 USES = {
@@ -39,28 +59,27 @@ USES = {
 }
 SIMULATION = {"flaw", "volts", "shots", "seed"}
 FILE = {"x", "y", "error", "unit", "file_shots"}
-AUTOMATIC = {"automatic": ""}
 
 
-def _simulate(kind: str, flaw: str, volts: bool, shots: int, seed: int) -> dict[str, Any]:
-    name, x, truth = SIMULATED[kind]
-    if kind == "ramsey":
-        p = Ramsey(t=x, phase=0.9, t2=5e-6).probability(2 * np.pi * truth)
-    elif kind == "rabi":
-        p = Rabi(omega=2 * np.pi * x, b0=np.pi / 80e-9, t=37e-9).probability(2 * np.pi * truth)
-    elif kind == "thermal":
-        p, volts = detected(0, 1, truth, x), False  # volts do not tell a population
-    else:
-        p = np.exp(-x / truth) if kind == "decay" else np.sin(np.pi * truth * x) ** 2
+def _or_automatic(names: Iterable[str] = ()) -> list[Any]:
+    """The labels and values of a menu, whose first entry leaves the choice to `tlsmetro.fit`."""
+    return [("automatic", ""), *((name, name) for name in names)]
+
+
+def _simulate(kind: str, flaw: str, volts: bool, shots: int, seed: int) -> tuple[Any, str]:
+    """A table, and a line on what it holds."""
+    truth, name, x, curve = SIMULATED[kind]
+    p, source = curve(x), f"simulated, truth {truth}"
+    thermal = kind == "thermal"
     if flaw == "no signal":
-        p = np.full(x.size, 0.0 if kind == "thermal" else 0.5)
-    p = 0.02 + (0.98 if kind == "thermal" else 0.9) * p  # the errors of the readout
+        p, source = np.full_like(p, 0 if thermal else 0.5), "simulated"
+    p = 0.02 + (0.98 if thermal else 0.9) * p  # the errors of the readout
     rng = np.random.default_rng(seed)
     if flaw == "extra scatter":
         p = rng.beta(100 * p, 100 * (1 - p))
-    if volts:
-        return {name: x, "signal (mV)": 40 - 10 * rng.normal(p, shots**-0.5)}
-    return {name: x, "counts": rng.binomial(shots, p), "shots": shots}
+    if volts and not thermal:  # volts do not tell a population
+        return {name: x, "signal (mV)": 40 - 10 * rng.normal(p, shots**-0.5)}, source
+    return {name: x, "counts": rng.binomial(shots, p), "shots": shots}, source
 
 
 def _options(kind: str, used: dict[str, Any]) -> dict[str, Any]:
@@ -102,9 +121,7 @@ def fit() -> Explorer:
         if file:
             data, source = file[0]["content"], file[0]["name"]
         else:
-            data = _simulate(kind, given["flaw"], given["volts"], given["shots"], given["seed"])
-            truth = written(SIMULATED[kind][2], {"thermal": "K", "decay": "s"}.get(kind, "Hz"))
-            source = "simulated" if given["flaw"] == "no signal" else f"simulated, truth {truth}"
+            data, source = _simulate(kind, **{name: given[name] for name in SIMULATION})
         try:
             used = {name: given[name] for name in shown - SIMULATION if given[name]}
             result = fitting.fit(kind, data, **_options(kind, used))
@@ -134,19 +151,18 @@ def fit() -> Explorer:
         with contextlib.suppress(ValueError, IndexError):  # the fit will say what is wrong
             names = [column.name for column in tables.load(change.new[0]["content"], None).columns]
         for role in "x", "y", "error":
-            controls[role].options = [*AUTOMATIC.items(), *zip(names, names, strict=True)]
+            controls[role].options = _or_automatic(names)
             controls[role].value = ""
 
-    units = [*SCALES["s"], *SCALES["Hz"]]
     controls: dict[str, Any] = {
         "kind": choice("experiment", KINDS),
         "volts": choice("simulated signal", {"counts": False, "volts": True}),
         "flaw": choice("simulated flaw", ["the usual ones", "extra scatter", "no signal"]),
         "shots": log_integer("simulated shots", 200, 1, 100_000),
-        "x": choice("setting column", AUTOMATIC),
-        "unit": choice("its unit", AUTOMATIC | dict(zip(units, units, strict=True))),
-        "y": choice("signal column", AUTOMATIC),
-        "error": choice("error column", AUTOMATIC),
+        "x": choice("setting column", _or_automatic()),
+        "unit": choice("its unit", _or_automatic(SCALES["s"] | SCALES["Hz"])),
+        "y": choice("signal column", _or_automatic()),
+        "error": choice("error column", _or_automatic()),
         "file_shots": number_box("shots in a row", 0, 0, 1e12),
         "lines": choice("lines", {"one": 1, "two": 2, "three": 3}),
         "false_positive": slider("false-positive rate", 0, 0, 0.1, 0.001),
@@ -163,8 +179,4 @@ def fit() -> Explorer:
         "Above: simulated click fractions against delay, with a decaying fringe fitted through "
         "them. Below: the residuals, scattered evenly and mostly within two standard deviations."
     )
-    explorer = Explorer(figure, draw, controls, alt)
-    # The first frame of a kind compiles its model and renders its axes: do so before anyone waits.
-    for kind in "rabi", "ramsey":
-        controls["kind"].value = kind
-    return explorer
+    return Explorer(figure, draw, controls, alt)

@@ -9,17 +9,15 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .._checks import Array, real, require, whole
-from .style import COLOURS, GUIDE
+from .style import COLOURS, GUIDE, STYLES
 
-# The page's right and up, seen from 60 degrees clockwise of x and 15 degrees above the equator.
-_AROUND, _ABOVE = np.radians([-60, 15])
-_RIGHT = np.array([-np.sin(_AROUND), np.cos(_AROUND), 0])
-_UP = np.array([*(-np.sin(_ABOVE) * np.array([np.cos(_AROUND), np.sin(_AROUND)])), np.cos(_ABOVE)])
-_FRONT = np.cross(_RIGHT, _UP)
+# The sphere is seen from 60 degrees clockwise of x, and 15 degrees above the equator. These are
+# the directions of the page's right, of its top, and of the reader.
+_RIGHT, _UP, _FRONT = (0.866, 0.5, 0), (-0.129, 0.224, 0.966), (0.483, -0.837, 0.259)
 
 
-def _project(points: ArrayLike) -> tuple[Array, Array]:
-    return np.dot(points, _RIGHT), np.dot(points, _UP)
+def _project(points: ArrayLike) -> Array:
+    return np.inner([_RIGHT, _UP], points)
 
 
 def experiment(ax: Axes) -> None:
@@ -49,8 +47,7 @@ def experiment(ax: Axes) -> None:
     ax.plot(2 + np.sin(turn / 12), 2.3 + np.cos(turn / 12), "k-", linewidth=0.8)
     arrow((2, 2.3), (3.33, 4.65), blue)
     arrow((1.3, 4.27), (1.9, 4.24), blue)
-    for height in (2.7, 4.7):
-        ax.plot([5.3, 7.5], [height, height], "k-", linewidth=2.5)
+    ax.hlines([2.7, 4.7], 5.3, 7.5, "black", linewidth=2.5)
     arrow((6.1, 4.7), (6.1, 2.7), red)
     ax.plot(7.4 + turn / np.pi, 3.7 + 0.18 * np.sin(4 * turn), "-", color=red)
     arrow((9.3, 3.7), (9.9, 3.7), red)
@@ -99,13 +96,13 @@ def bloch_sphere(ax: Axes) -> None:
     cos, sin = np.cos(angle), np.sin(angle)
     ax.fill(cos, sin, facecolor="#F3F7FA", edgecolor="0.6", linewidth=1)
     thin: dict[str, Any] = {"color": "0.7", "linestyle": "-", "linewidth": 0.8}
-    ax.plot(*_project(np.stack([cos, sin, 0 * angle], axis=-1)), **thin)
+    ax.plot(*_project(np.c_[cos, sin, 0 * angle]), **thin)
     for end in np.eye(3):
         ax.plot(*_project([-end, end]), **thin)
     names = {"x": (1.3, 0, 0), "y": (0, 1.3, 0), "excited": (0, 0, 1.15), "ground": (0, 0, -1.17)}
     for name, place in names.items():
         across, up = _project(place)
-        ax.text(float(across), float(up), name, ha="center", va="center")
+        ax.text(across, up, name, ha="center", va="center")
     ax.set(xlim=(-1.25, 1.25), ylim=(-1.25, 1.25), aspect="equal")
     ax.set_axis_off()
 
@@ -130,14 +127,13 @@ def bloch_path(ax: Axes, vectors: ArrayLike, *, axis: ArrayLike | None = None) -
     >>> tm.plot.bloch_path(ax, tm.Rabi(t=[0, 0.2, 0.4]).bloch(1.0), axis=(1, 0, 0))
     """
     points = real("vectors", vectors)
-    if points.ndim != 2 or points.shape[1] != 3 or not points.size:
+    if points.shape[1:] != (3,) or not points.size:
         raise ValueError(f"vectors must have shape (n, 3), got {points.shape}")
     across, up = _project(points)
-    solid: dict[str, Any] = {"color": COLOURS[0], "linestyle": "-"}
-    ax.plot(across, up, alpha=0.35, **solid)
-    ax.plot(across, np.where(points @ _FRONT >= 0, up, np.nan), **solid)
+    ax.plot(across, up, alpha=0.35, **STYLES[0])
+    ax.plot(across, np.where(points @ _FRONT >= 0, up, np.nan), **STYLES[0])
     if axis is not None and (length := np.linalg.norm(real("axis", axis))):
-        ends = np.outer([-1, 1], np.divide(axis, length))  # no further, or it would cross a label
+        ends = np.outer([-1, 1], axis) / length  # no further, or it would cross a label
         ax.plot(*_project(ends), color=COLOURS[1], linestyle="--", linewidth=1.4)
     ax.plot([0, across[-1]], [0, up[-1]], "k-o", markevery=[1], linewidth=2)
 
