@@ -3,19 +3,29 @@
 import os
 import time
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 PATIENCE = 1.5  # seconds without a bar; no call should be silent for two
 
 Item = TypeVar("Item")
+_job_start = ContextVar("job_start", default=0.0)
 
 
-def progress(items: Collection[Item], unit: str = "step", start: float = 0) -> Iterator[Item]:
-    """The items, with a bar for those that are left after PATIENCE seconds.
+@contextmanager
+def one_job() -> Iterator[None]:
+    """A block or function whose loops share their patience, so that many short ones show bars."""
+    token = _job_start.set(_job_start.get() or time.monotonic())
+    try:
+        yield
+    finally:
+        _job_start.reset(token)
 
-    Loops that are parts of one job may share a `start`, from ``time.monotonic()``.
-    """
-    start, rest = start or time.monotonic(), iter(items)
+
+def progress(items: Collection[Item], unit: str = "step") -> Iterator[Item]:
+    """The items, with a bar for those that are left after PATIENCE seconds."""
+    start, rest = _job_start.get() or time.monotonic(), iter(items)
     for done, item in enumerate(rest, 1):
         yield item
         if time.monotonic() - start > PATIENCE and done < len(items):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import tlsmetro as tm
-from tlsmetro.inference import product
+from tlsmetro.inference import product, stages
 from tlsmetro.inference.likelihood import Likelihood
 from tlsmetro.quadrature import mesh
 from tlsmetro.quadrature.panels import Panels
@@ -94,7 +94,7 @@ def test_stages_agree_with_one_search_even_if_the_settings_do_not(monkeypatch, f
     truths, shots = np.where(np.arange(12) < 6, 0.618, fast_truth), np.repeat([300, 10**5], 6)
     counts = model.sample(truths, shots, rng=1)
     whole = tm.posterior(model, UNIT, counts, shots)
-    monkeypatch.setattr(product, "FIRST_TRY", 0)
+    monkeypatch.setattr(stages, "FIRST_TRY", 0)
     assert_allclose(tm.posterior(model, UNIT, counts, shots).interval(), whole.interval(), 1e-10)
 
 
@@ -106,9 +106,31 @@ def test_single_shots_can_overrule_the_slow_settings(monkeypatch, seed):
     counts = model.sample(np.where(slow, 0.3, 0.59), shots, rng=seed)
     x = np.linspace(0, 1, 10_001)
     logs = tm.log_likelihood(model, x, counts, shots)
-    monkeypatch.setattr(product, "FIRST_TRY", 0)
+    monkeypatch.setattr(stages, "FIRST_TRY", 0)
     found = tm.posterior(model, UNIT, counts, shots).mean()
     assert found == pytest.approx(np.average(x, weights=np.exp(logs - logs.max())), abs=1e-7)
+
+
+@pytest.mark.parametrize("seed", [30, 46])
+def test_an_alias_near_the_slow_settings_does_not_hide_the_fast_ones_peak(monkeypatch, seed):
+    """The slow settings are off by 6 to 11 standard deviations, so a stage drops the truth."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([40, 200]), rng.integers(3, 7)
+    slow = rng.uniform(1, 3, sizes[0])
+    times = np.r_[slow, np.geomspace(60, rng.uniform(300, 900), sizes[1])]
+    shots = np.repeat([rng.choice([1, 10]), rng.choice([100, 3000])], sizes)
+    model = tm.Ramsey(t=times, phase=rng.uniform(0, 6, times.size))
+    truth, bias = rng.uniform(0, 0.1), rng.uniform(6, 11) / (shots[0] * slow @ slow) ** 0.5
+    record = (
+        model,
+        tm.Uniform(-0.1, 1.1),
+        model.sample(truth + bias * (times < 4), shots, rng),
+        shots,
+    )
+    monkeypatch.setattr(stages, "FIRST_TRY", np.inf)
+    whole = tm.posterior(*record)
+    monkeypatch.setattr(stages, "FIRST_TRY", 0)
+    assert tm.posterior(*record).std() == pytest.approx(whole.std(), rel=1e-7, abs=0)
 
 
 def test_a_fast_record_that_contradicts_itself_is_refused(monkeypatch):

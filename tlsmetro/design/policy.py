@@ -11,7 +11,8 @@ import numpy as np
 from .._checks import Array
 from .._numerics import TINY, chunks
 from ..inference.likelihood import Likelihood
-from ..inference.product import Product, locate
+from ..inference.product import Product
+from ..inference.stages import locate
 from ..priors import Prior
 from ..quadrature.panels import WEIGHTS
 from ..quadrature.refine import integrate

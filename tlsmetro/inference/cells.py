@@ -7,14 +7,13 @@ matter. Nothing is assumed of the shape, so aliases and curved ridges are found 
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .._checks import Array
 from .._numerics import EPS, TINY, chunks
-from .._progress import progress
+from .._progress import one_job, progress
 from ..models.model import pick
 from ..priors import Prior
 from ..quadrature.panels import ORDER, ROUNDING_NOISE, WEIGHTS, Panels, roughness
@@ -64,13 +63,9 @@ class Plane:
         They cover all of the plane that has any probability.
     """
 
+    @one_job()
     def __init__(self, priors: Sequence[Prior], likelihood: Likelihood, edges: list[Array]) -> None:
-        self.priors, self.likelihood, self._spent, self._start = (
-            priors,
-            likelihood,
-            0,
-            time.monotonic(),
-        )
+        self.priors, self.likelihood, self._spent = priors, likelihood, 0.0
         rates = likelihood.data.rates
         self._perfect = likelihood.data.kernel(rates, 1 - rates)  # no p can fit better
 
@@ -125,7 +120,7 @@ class Plane:
             (self._evaluate, cells[~known], settings),
         ):
             if some.size:
-                for part in progress([*chunks(some.size, NODES * work)], "block", self._start):
+                for part in progress([*chunks(some.size, NODES * work)], "block"):
                     yield fill(some[part])
 
     def _evaluate(self, cells: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from ..models.model import Model, Values, check_model, pick
 from ..priors import Uniform
 from ..quadrature.maxima import maxima
 from .likelihood import Likelihood
-from .product import Impossible, Product, locate
+from .product import Impossible, Product
+from .stages import locate
 
 _TOGETHER = 32  # settings examined at once; each brings its own landmarks to all the others
 

@@ -19,7 +19,8 @@ from . import estimators
 from .display import Bundle, describe, draw_density, picture
 from .estimators import check_estimator
 from .likelihood import Likelihood
-from .product import Product, locate
+from .product import Product
+from .stages import locate
 
 MOST_LISTED = 30  # tied modes, in an error message
 REGION_ERROR = 1e-5  # in the probability that a region holds, above which none is reported

@@ -6,7 +6,6 @@ ceiling on the likelihood there, so the panel is split until the peak is seen or
 
 from __future__ import annotations
 
-from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
@@ -18,9 +17,8 @@ from .._numerics import EPS, TINY
 from ..models.mesh import search_range, turning_points
 from ..quadrature.density import Density, bracket, powers
 from ..quadrature.integral import Integral
-from ..quadrature.mesh import SMALLEST, TooManyFringes
+from ..quadrature.mesh import SMALLEST
 from ..quadrature.panels import ORDER, Panels, roughness
-from ..quadrature.refine import TOLERANCE, integrate
 from .likelihood import Binomial, Likelihood
 
 # Between the nodes, p is allowed to leave their range by _OVERSHOOT of it, plus _DISTRUST times
@@ -39,21 +37,6 @@ UNFOUNDED = 1e-9
 _FLOORED = -300  # a log-evidence below this may rest on the floor under p, which is exp(-690)
 _END_PROBES = np.array([1e4, 1e2])  # floating-point numbers from an end, where a power is measured
 _APART = 1e-9  # of the gap between nodes: points closer than this differ by rounding alone
-#: A record is first tried whole, with up to this many panels times settings, and then in stages.
-FIRST_TRY = 1e5
-#: A stage has this many times the fringes times settings of the last. Fewer settings than
-STAGE_GROWTH, FEW_SETTINGS = 4, 30  # this cost as much as this many.
-_BULK = 10  # e-folds below its top, within which the prior's panels rank the settings by speed
-#: A stage is resolved to this tolerance, and a panel survives if it holds this share of the
-#: probability, or that tolerance's share of the variance.
-STAGE_TOLERANCE, SURVIVES = 1e-9, 1e-14
-#: Once the probability is scattered over this many panels, tolerances are eased by this factor.
-SCATTERED, EASE = 100, 1000
-#: At the truth, the mean deviance of one setting is below this, whatever its shots.
-DEVIANCE = 1.4
-#: A peak does not fit if its deviance exceeds the mean by this many times the root of the settings,
-#: and by the second number. What a stage drops is already behind by 2 ln(1 / SURVIVES), or 64.
-MISFIT, LEAST_MISFIT = 5, 40
 
 
 class Product(Density):
@@ -228,57 +211,3 @@ def likelihood_ceiling(data: Binomial, p: Array, error: Array) -> Array:
     margin = _OVERSHOOT * np.ptp(rise, axis=2) + 10 * np.vecdot(abs(slope), error[:, None])
     tangents = data.kernel(touching, 1 - touching) + rise.max(2) + margin
     return np.fmin(ceiling, tangents.max(1))
-
-
-def locate(product: Product) -> Integral:
-    """Integrate a posterior. If a record has too many fringes, let its slow settings go first.
-
-    Each stage adds faster settings, and looks only where the last one left any probability. If
-    the peak so found does not explain the counts, the stages are not trusted.
-    """
-    likelihood, settings = product.likelihood, product.likelihood.data.shots.size
-    if settings == 1:
-        return integrate(product)
-    with suppress(TooManyFringes):
-        return integrate(product, limit=FIRST_TRY / max(settings, FEW_SETTINGS))
-    survivors, ease = None, 1
-    for slower in _stages(product):
-        partial = Product(product.base, likelihood.subset(slower))
-        stage = integrate(partial, survivors, tolerance=ease * STAGE_TOLERANCE)
-        variance = stage.times((stage.x - stage.centre) ** 2).masses[0]
-        kept = (stage.masses[0] > SURVIVES) | (variance > STAGE_TOLERANCE * variance.sum())
-        survivors = np.setxor1d(stage.panels.low[kept], stage.panels.high[kept])
-        ease = EASE if kept.size > SCATTERED else 1
-    integral = integrate(product, survivors, tolerance=ease * TOLERANCE)
-    if _fits(likelihood.data, likelihood.probabilities(integral.centre[0])[0]):
-        return integral
-    try:
-        return integrate(product)
-    except TooManyFringes:
-        raise ValueError(
-            "the slow and the fast settings of this record do not agree on one value, and it has "
-            "too many fringes to search them all. Allow for decay and errors of readout in the "
-            "model, check for drift, or use a narrower prior"
-        ) from None
-
-
-def _stages(product: Product) -> list[np.ndarray]:
-    """The settings of each stage but the last, ranked by the slope of p in the prior's bulk."""
-    edges = product.held(product.base.edges())
-    x = edges[:-1] + np.diff(edges) / np.e  # out of step with the fringes
-    weights = product.base.log_density(x) + np.log(np.maximum(np.diff(edges), SMALLEST))
-    x = x[weights > weights.max() - _BULK]
-    speeds = np.abs(product.likelihood.model.slope(x[:: x.size // ORDER + 1, None])).mean(0)
-    order = speeds.argsort()
-    work = speeds[order] * np.arange(1, order.size + 1).clip(FEW_SETTINGS)
-    stages = np.log(np.maximum(work / work[-1], EPS)) // -np.log(STAGE_GROWTH)
-    return [order[: last + 1] for last in np.flatnonzero(np.diff(stages))]
-
-
-def _fits(data: Binomial, p: Array) -> bool:
-    """Whether counts fit p about as well as they would fit the truth."""
-    rare = (data.shots * np.minimum(p, 1 - p)).clip(
-        TINY, 1
-    )  # the expected count of the rarer outcome
-    expected = np.minimum(2 * rare * (1 - np.log(rare)), DEVIANCE).sum()
-    return data.deviance(p).sum() < expected + max(MISFIT * p.size**0.5, LEAST_MISFIT)
