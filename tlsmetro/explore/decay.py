@@ -44,8 +44,8 @@ def damping() -> Explorer:
         ball: Axes,
         line: Axes,
         worth: Axes,
-        drive: float = slider("Rabi frequency Ω / Γ", 2, 0.1, 6, 0.05),
-        t: float = slider("time Γt", 3, 0.1, 15, 0.1),
+        drive: float = slider("Rabi frequency Ω / Γ", 2, 0.1, 6),
+        t: float = slider("time Γt", 3, 0.1, 15),
         dephasing: float = slider("dephasing γ / Γ", 0, 0, 3, 0.05),
         truth: float = slider("detuning x / Γ", 0.7, -6, 6, 0.05),
     ) -> Readout:

@@ -13,7 +13,7 @@ from ..models.builtin import Rabi
 from ..plot import GUIDE, STYLES, heatmap
 from .controls import choice, slider, steps, tilt
 from .explorer import Explorer, Readout
-from .view import curves, dot, panel, view
+from .view import colour_bar, curves, dot, panel, view
 
 SCALINGS = {"F / t²": "t^2", "ω² F (the paper's)": "omega^2"}
 ASSUMED = {"1": 1, "0.1": 0.1, "10": 10}
@@ -40,9 +40,9 @@ def information_maps() -> Explorer:
         left: Axes,
         right: Axes,
         omega: float = slider("drive frequency ω", -25, -30, 30, 0.1),
-        b0: float = slider("drive strength b₀", 8, 0, 10, 0.05),
+        b0: float = slider("drive strength b₀", 8, 0, 10),
         theta: float = tilt(),
-        omega0: float = slider("frequency ω₀", 1, 0, 20, 0.1),
+        omega0: float = slider("frequency ω₀", 1, 0, 20),
         scaling: str = choice("colour shows", SCALINGS),
     ) -> Readout:
         factor = omegas**2 if scaling == "omega^2" else 1
@@ -63,7 +63,7 @@ def information_maps() -> Explorer:
     return view(
         draw,
         panel(("drive frequency ωt",), ("drive strength b₀t",), title="Fisher information"),
-        panel(("drive frequency ωt",), title="gap", colour_bar="share of the highest limit"),
+        panel(("drive frequency ωt",), (), colour_bar("share of the highest limit"), title="gap"),
         alt="Two maps over drive frequency and strength, with a dot at your drive. The Fisher "
         "information and the gap both form nested arches around resonance.",
         widths=(4, 5),
@@ -111,7 +111,6 @@ def trade_off() -> Explorer:
         dot(left, [alpha, alpha], [best.cfi, gap])
         ends = omega0 - 6, omega0 + 6
         x = np.union1d(np.linspace(*ends, 601), model.landmarks(*ends))
-        right.axvline(0, **GUIDE)
         curves(right, x - omega0, {"F": model.cfi(x), "quantum limit": model.qfi(x)})
         drive = "{omega:.2f}, {b0:.2f}, {theta:.2f}".format(**model.controls)
         return {"ω, b₀, θ": drive, "F": best.cfi, "gap": f"{gap:.1e}"}
@@ -119,7 +118,11 @@ def trade_off() -> Explorer:
     return view(
         draw,
         panel(("weight α of the gap", (0, 1)), ("information / t²", (1e-10, 1), "log")),
-        panel(("(true ω₀ − assumed ω₀) t", (-6, 6)), ("information / t²", (0, 0.6))),
+        panel(
+            ("(true ω₀ − assumed ω₀) t", (-6, 6)),
+            ("information / t²", (0, 0.6)),
+            lambda ax: ax.axvline(0, **GUIDE),
+        ),
         alt="Left: as the weight grows, the winning drive's gap falls by orders of magnitude and "
         "its information hardly changes. Right: that drive's information if the guess is wrong.",
     )

@@ -11,7 +11,7 @@ from ..models.builtin import Rabi
 from ..plot import GUIDE, STYLES
 from .controls import button, choice, log_integer, slider, tilt, toggle
 from .explorer import Explorer, Readout
-from .view import CLICK_PROBABILITY, dot, panel, view
+from .view import CLICK_PROBABILITY, colour_bar, dot, panel, view
 
 FREQUENCY = "drive frequency ω (rad per unit time)"
 
@@ -66,7 +66,7 @@ def hunt(seed: int = 0) -> Explorer:
         ax: Axes,
         omega: float = omega,
         shots: int = shots,
-        guess: float = slider("your guess for ω₀", 15, 5, 25, 0.1),
+        guess: float = slider("your guess for ω₀", 15, 5, 25),
         reveal: bool = reveal,
         fire: int = button("Fire a burst", fire),
         new: int = new,
@@ -117,7 +117,7 @@ def bloch() -> Explorer:
         ball: Axes,
         ax: Axes,
         t: float = slider("time t", 1.5, 0, 5, 0.02),
-        omega: float = slider("drive frequency ω", 11, 4, 16, 0.1),
+        omega: float = slider("drive frequency ω", 11, 4, 16),
         b0: float = slider("drive strength b₀", 1, 0.1, 3, 0.05),
         theta: float = tilt(),
         rotating: bool = choice("seen from", {"the rotating frame": True, "the laboratory": False}),
@@ -164,7 +164,7 @@ def chevron() -> Explorer:
     >>> tm.explore.chevron().readout["resonance at ω"]
     '10'
     """
-    omega, times = np.linspace(0, 20, 301), np.linspace(0, 5, 121)
+    omega, times = np.linspace(0, 20, 271), np.linspace(0, 5, 121)
 
     def draw(
         left: Axes,
@@ -172,15 +172,15 @@ def chevron() -> Explorer:
         omega0: float = slider("frequency ω₀", 10, 6, 14, 0.1),
         b0: float = slider("drive strength b₀", 1, 0.1, 3, 0.05),
         theta: float = tilt(),
-        t: float = slider("pulse length t", 1.5, 0, 5, 0.05),
+        t: float = slider("pulse length t", 1.5, 0, 5),
     ) -> Readout:
         def p(omega: ArrayLike, t: ArrayLike) -> ArrayLike:
             return Rabi(omega, b0, theta, t).probability(omega0)
 
         plot.heatmap(left, omega, times, p(omega, times[:, None]), vmin=0, vmax=1)
-        left.axhline(t, color="white", linestyle="--")
+        left.plot([0, 20], [t, t], color="white", linestyle="--")
         right.plot(omega, p(omega, t), label="p along the dashed cut")
-        right.axvline(omega0, label="ω₀", **GUIDE)
+        right.plot([omega0, omega0], [0, 2], label="ω₀", **GUIDE)
         resonance = omega0 + 2 * b0 * np.cos(theta)
         return {
             "resonance at ω": resonance,
@@ -193,7 +193,7 @@ def chevron() -> Explorer:
         panel(
             (FREQUENCY,),
             ("pulse length t (units of time)",),
-            colour_bar="",
+            colour_bar(),
             title="click probability p",
         ),
         panel((FREQUENCY, (0, 20)), CLICK_PROBABILITY),

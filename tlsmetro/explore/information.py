@@ -113,8 +113,8 @@ def measurement_axis(model: Model | None = None, support: Support | None = None)
         ball: Axes,
         ax: Axes,
         model: Model,
-        polar: float = slider("polar angle (°)", 0, 0, 180, 1),
-        azimuth: float = slider("azimuth (°)", 0, 0, 180, 1),
+        polar: float = slider("polar angle (°)", 0, 0, 180),
+        azimuth: float = slider("azimuth (°)", 0, 0, 180),
         truth: float = truth_slider(support, 0.2),
     ) -> Readout:
         limit = model.qfi(truth)
@@ -128,7 +128,6 @@ def measurement_axis(model: Model | None = None, support: Support | None = None)
         information = (n @ velocity) ** 2 / np.maximum(1 - (n @ r[-1]) ** 2, CERTAIN)
         *shares, share = np.minimum(information / limit, 1)
         plot.bloch_path(ball, r, axis=n[-1])
-        ax.axhline(1, **GUIDE)
         ax.plot(tilts, shares, label="all angles at this azimuth")
         dot(ax, polar, share, COLOURS[1], label="your axis")
         return {"F": share * limit, "quantum limit": limit, "share": f"{share:.1%}"}
@@ -139,6 +138,7 @@ def measurement_axis(model: Model | None = None, support: Support | None = None)
         panel(
             ("polar angle of the axis (degrees)", (0, 180)),
             ("F / quantum limit", (0, 1.05)),
+            lambda ax: ax.axhline(1, **GUIDE),
             xticks=tilts[::90],
         ),
         alt="Left: a Bloch sphere with the state, its trail as the unknown grows, and a "
@@ -169,7 +169,7 @@ def noise() -> Explorer:
     def draw(
         left: Axes,
         right: Axes,
-        t: float = slider("interrogation time t", 3, 0.1, 20, 0.1),
+        t: float = slider("interrogation time t", 3, 0.1, 20),
         t2: float = slider("dephasing time T₂", 8, 1, 10, 0.1),
         false_positive: float = slider("false positives", 0, 0, 0.4, 0.01),
         false_negative: float = slider("false negatives", 0, 0, 0.4, 0.01),

@@ -37,7 +37,7 @@ def problem(
     if model is None:
         model = Rabi()
         sliders = {
-            "omega": slider("drive frequency ω", 1, -5, 15, 0.1),
+            "omega": slider("drive frequency ω", 1, -5, 15),
             "b0": slider("drive strength b₀", 1, 0.1, 4, 0.05),
             "theta": tilt(),
             "t": slider("pulse length t", 1, 0.1, 3, 0.05),

@@ -77,19 +77,20 @@ def _race(contest: Contest, rng: np.random.Generator) -> tuple[Any, ...]:
     truth, grid = adaptive.prior.sample(rng=rng), adaptive.prior.quantile(QUANTILES)
     run: Any = adaptive.simulate(truth, SHOTS, rng=rng)
     indices, clicks, _ = np.transpose(run.history)
-    chosen, places = pick(run.model, indices), shown(grid)
+    used, turn = np.unique(indices, return_inverse=True)  # settings recur, and p is slow
+    places = shown(grid)
 
-    def unfold(model: Model, clicks: np.ndarray) -> tuple[Array, ...]:
-        p = model.probability(grid[:, None])
-        weights = np.c_[np.ones_like(grid), np.where(clicks, p, 1 - p)].cumprod(axis=1)
-        mean, square = [places, places**2] @ weights / weights.sum(axis=0)
-        return weights.T, mean, np.sqrt(square - mean**2)
+    def unfold(p: Any, clicks: np.ndarray) -> tuple[Array, ...]:
+        factors = np.where(clicks[:, None], p, 1 - p)
+        weights = np.vstack([np.ones_like(grid), factors]).cumprod(axis=0)
+        mean, square = [places, places**2] @ weights.T / weights.sum(axis=1)
+        return weights, mean, np.sqrt(square - mean**2)
 
     posteriors = {
-        "adaptive": unfold(chosen, clicks),
-        "fixed": unfold(fixed, rng.random(SHOTS) < fixed.probability(truth)),
+        "adaptive": unfold(pick(run.model, used[:, None]).probability(grid)[turn], clicks),
+        "fixed": unfold(fixed.probability(grid), rng.random(SHOTS) < fixed.probability(truth)),
     }
-    settings = [shown(model.controls[control]) for model in (chosen, fixed)]
+    settings = [shown(model.controls[control]) for model in (pick(run.model, indices), fixed)]
     return shown(truth), places, posteriors, *settings, clicks
 
 

@@ -58,7 +58,7 @@ def pulse_sequence() -> Explorer:
         left: Axes,
         right: Axes,
         pulses: int = integer("pulses n", 1, 0, 24),
-        t: float = slider("duration t", 2, 0.1, 8, 0.05),
+        t: float = slider("duration t", 2, 0.1, 8),
         memory: float = log_slider("drift memory τ", 1, 0.01, 100),
         hum: float = slider("hum frequency", 20, 1, 35, 0.5),
     ) -> Readout:

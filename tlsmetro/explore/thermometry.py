@@ -155,7 +155,7 @@ def estimators(
         right: Axes,
         model: Model,
         shots: int = log_integer("shots N", 200, 1, 10**5),
-        rate: float = slider("click rate k/N", 0.4, 0, 1, 0.005),
+        rate: float = slider("click rate k/N", 0.4, 0, 1),
         family: str = family,
         top: float = top,
     ) -> Readout:

@@ -94,7 +94,7 @@ def incompatible() -> Explorer:
         left: Axes,
         right: Axes,
         first: float = slider("shots on axis 1", 0.8, 0.05, 0.95, 0.01),
-        angle: float = slider("angle between (°)", 50, 10, 170, 1),
+        angle: float = slider("angle between (°)", 50, 10, 170),
         contrast: float = slider("detector's contrast", 1, 0.5, 1, 0.01),
     ) -> Readout:
         second = np.cos(np.radians([angle, 90 - angle]))

@@ -26,6 +26,7 @@ from .explorer import Explorer, Readout
 
 #: An axis is its label, then its limits, and then its scale. What is left out, `draw` sets.
 Axis = tuple[Any, ...]
+SetUp = Callable[[Axes], object]
 
 CLICK_PROBABILITY = "click probability p", (0, 1.02)
 SCALED_POSTERIOR = "posterior / its peak", (0, 1.05)
@@ -37,25 +38,28 @@ MARGINS = {"right": 0.97, "bottom": 0.19, "top": 0.915}
 LEFT_MARGIN = 0.1  # which a Bloch sphere, with no axis, does not need
 
 
-def panel(
-    x: Axis = (), y: Axis = (), colour_bar: str | None = None, **settings: Any
-) -> Callable[[Axes], None]:
-    """A function that gives an Axes its two axes, other `settings`, and a bar from 0 to 1."""
+def panel(x: Axis = (), y: Axis = (), *scenery: SetUp, **settings: Any) -> SetUp:
+    """A function that gives an Axes its two axes and other `settings`, and draws what stays."""
 
     def set_up(ax: Axes) -> None:
         ax.update(dict(zip(("xlabel", "xlim", "xscale"), x, strict=False)))
         ax.update(dict(zip(("ylabel", "ylim", "yscale"), y, strict=False)))
-        ax.set(**settings)
+        ax.update(settings)
         ax.minorticks_off()
-        if colour_bar is not None:
-            ax.figure.colorbar(ScalarMappable(), ax=ax, label=colour_bar)
+        for draw in scenery:
+            draw(ax)
 
     return set_up
 
 
+def colour_bar(label: str = "") -> SetUp:
+    """The scenery of a colour map from 0 to 1."""
+    return lambda ax: ax.figure.colorbar(ScalarMappable(), ax=ax, label=label)
+
+
 def view(
     draw: Callable[..., Readout],
-    *panels: Callable[[Axes], None],
+    *panels: SetUp,
     alt: str,
     widths: tuple[float, ...] | None = None,
     gap: float = 0.3,
