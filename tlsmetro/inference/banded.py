@@ -7,7 +7,9 @@ for every count, 1/(2 sqrt(shots)), so that p runs from 0 to 1 in pi sqrt(shots)
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +20,7 @@ from .._numerics import TINY, chunks
 from ..models.model import Model, Values
 from ..quadrature.panels import NODES, WEIGHTS, Panels
 from ..quadrature.refine import integrate
-from .likelihood import log_choose
+from .likelihood import Binomial, Likelihood, log_choose
 from .product import Product
 
 MAX_WORK = 2e7  # shots times the number of times that p sweeps from 0 to 1
@@ -45,6 +47,24 @@ def by_point(p: Array, q: Array) -> Array:
     return np.log(np.maximum([p.ravel(), q.ravel(), np.full(p.size, np.e)], TINY))
 
 
+class Table(Product):
+    """A product at one setting, whose rows are different counts."""
+
+    def with_counts(self, counts: np.ndarray, shots: float) -> Self:
+        """A row for each of the `counts` in `shots` shots."""
+        return self._with(Binomial(counts[:, None, None], np.full(1, float(shots))))
+
+    def select(self, rows: Any) -> Self:
+        data = self.likelihood.data
+        return self._with(Binomial(data.counts[rows, 0], data.shots))
+
+    def _with(self, data: Binomial) -> Self:
+        table = copy(self)  # which keeps the landmarks
+        table.likelihood = Likelihood(self.likelihood.model, data)
+        table.work = self.base.work + data.counts.size - 1
+        return table
+
+
 class Bands:
     """The Bayesian mean-square error for the prior and the one setting of a product.
 
@@ -52,7 +72,7 @@ class Bands:
     heavy for plain nodes and weights. ``sweeps`` counts how often p runs from 0 to 1 or back.
     """
 
-    def __init__(self, product: Product) -> None:
+    def __init__(self, product: Table) -> None:
         shots = product.likelihood.data.total
         integral = integrate(product.with_counts(np.arange(2), 1))  # a click and a miss resolve p
         self._product, self._panels = product, integral.panels

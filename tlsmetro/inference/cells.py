@@ -17,8 +17,8 @@ from .._progress import one_job, progress
 from ..models.model import pick
 from ..priors import Prior
 from ..quadrature.panels import ORDER, ROUNDING_NOISE, WEIGHTS, Panels, roughness
+from .ceiling import likelihood_ceiling
 from .likelihood import Likelihood
-from .product import likelihood_ceiling
 
 NODES = ORDER**2
 TOLERANCE = 1e-7  # a cell's interpolation error, as a share of the heaviest; sums do far better

@@ -29,7 +29,7 @@ def check_estimator(name: str, support: tuple[float, float], *, costed: bool = F
     return name
 
 
-def matched_error(name: str, estimate: Array, cost: Array, level: float) -> Array:
+def matched_error(name: str, estimate: Array | float, cost: Array | float, level: float) -> Array:
     """The expected cost as a width: that of the credible interval, for a narrow Gaussian."""
     width = -2 * NormalDist().inv_cdf((1 - _checks.credibility(level)) / 2)
     spread = width * (cost * np.sqrt(np.pi / 2) if name.endswith("median") else np.sqrt(cost))

@@ -23,7 +23,7 @@ from .joint_picture import joint
 from .likelihood import Likelihood
 from .marginal import Marginal
 from .posterior import Posterior
-from .product import Impossible
+from .product import Impossible, bulk
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -167,22 +167,17 @@ class JointPosterior(Marginal):
         return picture(draw, repr(self), height=3.6)
 
 
-def _bulk(prior: Prior) -> Array:
-    """Where a prior's weight begins, is greatest, and ends."""
-    edges = prior.edges(pieces=2)
-    panels = Panels(edges[:-1], edges[1:])
-    x, logs = prior.clip(panels.x.ravel()), prior.log_weights(panels).ravel()
-    return np.insert(x[logs > logs.max() - BULK][[0, -1]], 1, x[logs.argmax()])
-
-
 def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
     """Edges along x and y that follow the priors, and the model's landmarks."""
-    (name,), (x, y) = likelihood.free, map(_bulk, priors)
+    # Where each prior's weight is greatest, begins and ends.
+    x, y = (np.append(bulk(prior, 0)[0], bulk(prior, BULK)[[0, -1]]) for prior in priors)
+    (name,) = likelihood.free
     model = likelihood.model.replace(**{name: y[:, None]})  # this checks the prior's range, too
-    middle = model.replace(**{name: y[1]})
+    # A formula's lines are found again in each cell, so one value of the other unknown will do.
+    tried = np.s_[: 3 if model.noise else 1, None]
     marks = [
-        search_range(model if model.noise else middle, priors[0])[0],
-        middle.landmarks_along(name, y[0], y[2], x[:, None] if model.noise else x[1]),
+        search_range(model.replace(**{name: y[tried]}), priors[0])[0],
+        likelihood.model.landmarks_along(name, *y[1:], x[tried]),
     ]
     if model.response.resolution:
         # A Python function states its resolution in x alone. Its slopes tell that in y.
@@ -190,7 +185,7 @@ def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
         slopes = abs(model.gradient(Panels(grid[:-1], grid[1:]).x.reshape(-1, 1, 1), name))
         along_x, along_y = slopes.reshape(-1, 2).max(0)
         pieces = np.ptp(y) * along_y / (PANEL * model.response.resolution * along_x or np.inf)
-        marks[1] = np.linspace(y[0], y[2], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
+        marks[1] = np.linspace(*y[1:], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
     edges = []
     for axis, prior in enumerate(priors):
         points = np.append(prior.break_points, marks[axis])

@@ -24,10 +24,10 @@ from ..quadrature.mesh import first_edges
 from ..quadrature.panels import Panels
 from ..quadrature.refine import integrate
 from . import estimators
-from .banded import Bands, by_count, by_point, outcome_average, spaced_counts
+from .banded import Bands, Table, by_count, by_point, outcome_average, spaced_counts
 from .estimators import check_estimator
 from .likelihood import Likelihood
-from .product import Impossible, Product
+from .product import Impossible
 
 MAX_TABLE_SHOTS = 2_000_000
 # Counts that steer the panels for one block of the table. Once p has many fringes, the nodes cost
@@ -69,14 +69,14 @@ class Outcomes:
             )
         self.ties = _checks.choice("ties", ties, ("lowest", "highest"))
         self.counts = np.arange(self.shots + 1)
-        self._product = Product(self.prior, Likelihood.of(model, 0, self.shots))
+        self._product = Table(self.prior, Likelihood.of(model, 0, self.shots))
         self._columns: dict[Any, Array] = {}
         # Either way, a table that is improper or would take too long is refused at once.
         self._bands = Bands(self._product) if self.prior.proper else None
         if not self._bands:
             self.estimate("median")
 
-    def _rows(self, counts: np.ndarray) -> Product:
+    def _rows(self, counts: np.ndarray) -> Table:
         return self._product.with_counts(counts, self.shots)
 
     @cached_property
@@ -445,7 +445,7 @@ def outcomes(model: Model, prior: Any, shots: int, ties: str = "lowest") -> Outc
 
 def mean_square_errors(model: Model, prior: Any, shots: list[int]) -> list[float]:
     """``outcomes(model, prior, n).risk("mean")`` for each n in `shots`, on shared nodes."""
-    bands = Bands(Product(as_prior(prior), Likelihood.of(model, 0, max(shots))))
+    bands = Bands(Table(as_prior(prior), Likelihood.of(model, 0, max(shots))))
     if bands.usable:
         return bands.risks(shots)
     return [Outcomes(model, prior, n).risk("mean") for n in shots]

@@ -81,7 +81,8 @@ class Posterior(Product, Prior):
 
     @cached_property
     def _grid(self) -> Array:
-        return self.grid(self.integral.x)
+        """Sorted points that show every peak and valley wherever there is any probability."""
+        return self.clip(self.grid(self.integral.x))
 
     @cached_property
     def _tops(self) -> Array:
@@ -138,7 +139,7 @@ class Posterior(Product, Prior):
         """
         level, panels = _checks.credibility(level), self.integral.panels
         gaps = (panels.high[:-1] + panels.low[1:]) / 2
-        x = self.clip(np.unique(np.r_[self._grid, gaps, self._tops.clip(*self._grid[[0, -1]])]))
+        x = np.unique(np.r_[self._grid, gaps, self._tops].clip(*self._grid[[0, -1]]))
         heights = np.maximum(self.logpdf(x), LOG_ZERO)
 
         def edges(height: Array) -> Array:
@@ -248,13 +249,8 @@ class Posterior(Product, Prior):
         >>> round(post.error("mean"), 3), round(float(np.ptp(post.interval(0.9))), 3)
         (0.327, 0.327)
         """
-        best = np.array([self.estimate(check_estimator(name, self.support, costed=True))])
-        cost = estimators.expected_cost(self.integral, name, best)
-        return float(estimators.matched_error(name, best, cost, level)[0])
-
-    def _points(self) -> Array:
-        """Sorted points that show every peak and valley."""
-        return self.clip(np.union1d(self.integral.x, self.edges()))
+        cost = self.cost(name)
+        return float(estimators.matched_error(name, self.estimate(name), cost, level))
 
     def peaks(self, least: float = 0.01) -> Array:
         """The local maxima that hold real probability.
@@ -276,7 +272,7 @@ class Posterior(Product, Prior):
         array([3.57, 9.76])
         """
         least = _checks.single("least", _checks.fraction("least", least))
-        x = self._points()
+        x = self._grid
         logs, starts = self.log_density(x), x.searchsorted(self._tops).clip(max=x.size - 1)
         valleys = [x[a + logs[a : b + 1].argmin()] for a, b in pairwise(starts)]
         shares = np.diff(self.cdf([-np.inf, *valleys, np.inf]))
@@ -286,6 +282,4 @@ class Posterior(Product, Prior):
         return describe(self, self.peaks)
 
     def _repr_mimebundle_(self, **_: Any) -> Bundle:
-        return picture(
-            lambda ax: draw_density(ax, self, self._points(), self.model.label), repr(self)
-        )
+        return picture(lambda ax: draw_density(ax, self, self._grid, self.model.label), repr(self))

@@ -1,14 +1,8 @@
-"""Prior times likelihood, as the quadrature sees it.
-
-However narrow a peak of the likelihood is, p itself is smooth. The range of p on a panel puts a
-ceiling on the likelihood there, so the panel is split until the peak is seen or ruled out.
-"""
+"""Prior times likelihood, as the quadrature sees it."""
 
 from __future__ import annotations
 
-from copy import copy
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 
@@ -19,17 +13,9 @@ from ..quadrature.density import Density, bracket, powers
 from ..quadrature.integral import Integral
 from ..quadrature.mesh import SMALLEST
 from ..quadrature.panels import ORDER, Panels, roughness
-from .likelihood import Binomial, Likelihood
+from .ceiling import likelihood_ceiling
+from .likelihood import Likelihood
 
-# Between the nodes, p is allowed to leave their range by _OVERSHOOT of it, plus _DISTRUST times
-# its interpolation error, but by no more than _WILDEST times that range.
-_OVERSHOOT, _DISTRUST, _WILDEST = 0.2, 1e3, 3
-# An interpolation error below this share of its range makes p as good as a polynomial.
-_RESOLVED = 1e-4
-# A panel's nodes in four runs, which share their ends. Each is about as long as the others.
-_QUARTERS = np.arange(6) + np.arange(0, ORDER - 1, 5)[:, None]
-# The mean of p draws a tangent's point of contact as strongly as this many shots do.
-_PULL = 2
 # A solver's error in p is not chased, but it may excuse no more roughness than this.
 _MOST_NOISE = 1e-5
 #: The probability that may rest on what is not known of p: underflow, or the far tails.
@@ -40,9 +26,17 @@ _APART = 1e-9  # of the gap between nodes: points closer than this differ by rou
 
 
 class Product(Density):
-    """A prior times a likelihood.
+    """A prior times a likelihood. It is not normalised.
 
-    Counts of shape (rows, 1, 1) make it a table: one row for each count at a single setting.
+    Attributes
+    ----------
+    base : Density
+        The prior.
+    likelihood : Likelihood
+    landmarks : array
+        The model's break points.
+    searched : (float, float)
+        The support, or for a model without a formula the part of an infinite one that matters.
     """
 
     def __init__(self, base: Density, likelihood: Likelihood) -> None:
@@ -66,6 +60,15 @@ class Product(Density):
         """p and 1 - p, with a last axis for the settings."""
         return self.likelihood.probabilities(self.held(x))
 
+    def survey(self, panels: Panels) -> tuple[Array, Array]:
+        """The logarithm at the nodes, and a ceiling on it for each panel, so no peak can hide."""
+        p, q = self.probabilities(panels.x.ravel())
+        logs = self.likelihood.data.kernel(p, q)
+        prior, prior_ceiling = self.base.survey(panels)
+        p = p.reshape(len(prior), ORDER, -1)
+        ceiling = likelihood_ceiling(self.likelihood.data, p, roughness(p.swapaxes(1, 2)))
+        return logs.reshape(*logs.shape[:-1], -1, ORDER) + prior, ceiling + prior_ceiling
+
     def log_density(self, x: Array) -> Array:
         likelihood = self.likelihood.kernel(self.held(x))
         return likelihood + np.where(likelihood > -np.inf, self.base.log_density(x), 0)
@@ -76,14 +79,6 @@ class Product(Density):
     def log_weights(self, panels: Panels) -> Array:
         logs = self.likelihood.kernel(self.held(panels.x), floored=True)
         return logs + self.base.log_weights(panels)
-
-    def survey(self, panels: Panels) -> tuple[Array, Array]:
-        p, q = self.probabilities(panels.x.ravel())
-        logs = self.likelihood.data.kernel(p, q)
-        prior, prior_ceiling = self.base.survey(panels)
-        p = p.reshape(len(prior), ORDER, -1)
-        ceiling = likelihood_ceiling(self.likelihood.data, p, roughness(p.swapaxes(1, 2)))
-        return logs.reshape(*logs.shape[:-1], -1, ORDER) + prior, ceiling + prior_ceiling
 
     def tail_powers(self, probes: Array) -> Array:
         return self.base.tail_powers(probes) + self._likelihood_powers(probes)
@@ -114,23 +109,6 @@ class Product(Density):
     def kinks(self) -> Array:  # type: ignore[override]
         steps = self.landmarks if self.likelihood.model.has_steps else np.empty(0)
         return np.sort(np.hstack((self.base.kinks, bracket(steps))))
-
-    def with_counts(self, counts: np.ndarray, shots: float, paired: bool = False) -> Self:
-        """A table: a row for each of the `counts` in `shots` shots, at this one setting.
-
-        If they are `paired`, each count is evaluated at an x of its own.
-        """
-        other = copy(self)
-        data = Binomial(counts.reshape((-1, 1) if paired else (-1, 1, 1)), np.full(1, float(shots)))
-        other.likelihood = Likelihood(self.likelihood.model, data)
-        other.work = self.base.work + counts.size - 1
-        return other
-
-    def select(self, rows: Any) -> Self:
-        data = self.likelihood.data
-        return (
-            self if data.counts.ndim == 1 else self.with_counts(data.counts[rows], data.total, True)
-        )
 
     def grid(self, *points: Array) -> Array:
         """A grid for maxima: the points, and both sides of each turn of p, which twin peaks hug."""
@@ -184,30 +162,9 @@ class Impossible(ValueError):
         ).format(*self.args)
 
 
-@np.errstate(all="ignore")
-def likelihood_ceiling(data: Binomial, p: Array, error: Array) -> Array:
-    """The most that the likelihood can be on each panel, from p as (panels, nodes, settings).
-
-    `error` is that of interpolating p, for each panel and setting. A rectangle's nodes come in
-    rows of ORDER.
-    """
-    least, most = p.min(1), p.max(1)
-    spread = most - least
-    margin = np.minimum(_OVERSHOOT * spread + _DISTRUST * error, _WILDEST * spread)
-    best = data.rates.clip(np.maximum(least - margin, 0), np.minimum(most + margin, 1))
-    ceiling = data.kernel(best, 1 - best)
-    if data.shots.size == 1:
-        return ceiling
-    # That lets every setting be at its best at once, which is far too much for a long record. But
-    # the log-likelihood is concave in p, so it also lies below any of its tangents. A tangent is
-    # a sum of the p's, and as smooth as they are. Each quarter of the panel has its own.
-    p = p.reshape(len(p), ORDER, -1)[:, _QUARTERS].reshape(len(p), 4, -1, data.shots.size)
-    resolved = (error < _RESOLVED * spread)[:, None]
-    # Any point of contact gives a bound. It is tightest near the rate if there are many shots.
-    touching = (data.counts + _PULL * p.mean(2)) / (data.shots + _PULL)
-    touching = np.where(resolved, touching.clip(p.min(2), p.max(2)), best[:, None])
-    slope = data.score(touching, 1 - touching) * resolved
-    rise = (p @ slope[..., None])[..., 0] - np.vecdot(touching, slope)[..., None]
-    margin = _OVERSHOOT * np.ptp(rise, axis=2) + 10 * np.vecdot(abs(slope), error[:, None])
-    tangents = data.kernel(touching, 1 - touching) + rise.max(2) + margin
-    return np.fmin(ceiling, tangents.max(1))
+def bulk(prior: Density, depth: float) -> Array:
+    """Ascending points at which a prior's weight is within `depth` e-folds of its greatest."""
+    edges = prior.edges(pieces=2)
+    panels = Panels(edges[:-1], edges[1:])
+    logs = prior.log_weights(panels)
+    return prior.clip(panels.x[logs >= logs.max() - depth])

@@ -18,7 +18,7 @@ from .._progress import one_job
 from ..quadrature.integral import Integral
 from ..quadrature.mesh import TooManyFringes
 from ..quadrature.refine import TOLERANCE, integrate
-from .product import Product
+from .product import Product, bulk
 
 #: A record is first tried whole, with up to this many panels times settings.
 FIRST_TRY = 1e5
@@ -80,10 +80,7 @@ def _in_stages(product: Product) -> Integral | None:
 
 def _stages(product: Product) -> list[np.ndarray]:
     """The settings of each stage but the last, ranked by the slope of p in the prior's bulk."""
-    edges = product.held(product.base.edges())
-    x = edges[:-1] + np.diff(edges) / np.e  # out of step with the fringes
-    weights = product.base.log_density(x) + np.log(np.diff(edges) + TINY)
-    x = x[weights > weights.max() - BULK]
+    x = product.held(bulk(product.base, BULK))
     speeds = abs(product.likelihood.model.slope(x[:: x.size // PROBES + 1, None])).mean(0)
     order = speeds.argsort()
     work = speeds[order] * np.arange(1, order.size + 1).clip(FEW_SETTINGS)
