@@ -143,10 +143,10 @@ class Plane:
         model = self.likelihood.model.replace(**{self.likelihood.free[0]: y[..., None]})
         if not model.noise:  # or else its landmarks are a grid, which the first cells follow
             index, marks = model.landmarks_by_setting(x.min(), x.max())
-            cell, _, setting = np.unravel_index(index, model.shape)
+            cell = index // (ORDER * p.shape[-1])
             inside = (marks > x[cell, 0]) & (marks < x[cell, -1])
             if inside.any():
-                where = cell[inside], setting[inside]
+                where = cell[inside], index[inside] % p.shape[-1]
                 there = pick(model, index[inside]).probability(marks[inside])
                 beyond = abs(there - p.min(1)[where]) - 2 * np.ptp(p, axis=1)[where]
                 hidden[where[0][beyond > POLYNOMIAL * there]] = True

@@ -43,7 +43,7 @@ def draw_density(ax: Axes, post: Prior, x: Array, label: str) -> None:
         margin = 0.08 * (last - first)
         first, last = max(first - margin, x[0]), min(last + margin, x[-1])
     x = np.unique(np.r_[x.clip(first, last), np.linspace(first, last, 400), low, high])
-    density, inside = post.pdf(x), (x >= low) & (x <= high)
+    density, inside = np.asarray(post.pdf(x)), (x >= low) & (x <= high)
     ax.plot(x, density, color=BLUE)
     ax.fill_between(x, density, where=inside, color=BLUE, alpha=0.25, linewidth=0)
     top = 1.08 * density[(x > post.support[0] + 1e-3 * (high - low)) | inside].max()  # but a pole

@@ -177,7 +177,7 @@ def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
     tried = np.s_[: 3 if model.noise else 1, None]
     marks = [
         search_range(model.replace(**{name: y[tried]}), priors[0])[0],
-        likelihood.model.landmarks_along(name, *y[1:], x[tried]),
+        likelihood.model.landmarks_along(name, y[1], y[2], x[tried]),
     ]
     if model.response.resolution:
         # A Python function states its resolution in x alone. Its slopes tell that in y.
@@ -185,7 +185,7 @@ def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
         slopes = abs(model.gradient(Panels(grid[:-1], grid[1:]).x.reshape(-1, 1, 1), name))
         along_x, along_y = slopes.reshape(-1, 2).max(0)
         pieces = np.ptp(y) * along_y / (PANEL * model.response.resolution * along_x or np.inf)
-        marks[1] = np.linspace(*y[1:], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
+        marks[1] = np.linspace(y[1], y[2], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
     edges = []
     for axis, prior in enumerate(priors):
         points = np.append(prior.break_points, marks[axis])

@@ -37,7 +37,7 @@ def check_counts(counts: ArrayLike, shots: ArrayLike) -> tuple[Array, Array]:
     return k, n
 
 
-def log_choose(shots: Array | int, counts: np.ndarray) -> Array:
+def log_choose(shots: Array | float, counts: np.ndarray) -> Array:
     """The logarithm of the binomial coefficient C(shots, counts)."""
     return gammaln(shots + 1) - gammaln(counts + 1) - gammaln(shots - counts + 1)
 
@@ -173,9 +173,9 @@ def expand(data: Binomial | Normal, p: Array, jacobian: Array) -> tuple[Array, A
     return data.deviance(p).sum(-1), score, fisher
 
 
-def _pooled(setting: np.ndarray, counts: Array, shots: Array) -> Binomial:
-    """The totals for each setting, from the number of the setting of each count."""
-    return Binomial(np.bincount(setting, counts, 1), np.bincount(setting, shots, 1))
+def _pooled(setting: np.ndarray, *tallies: Array) -> Binomial:
+    """The totals for each setting, from the setting's number for each of the counts and shots."""
+    return Binomial(*(np.bincount(setting, tally, 1).astype(float) for tally in tallies))
 
 
 class Likelihood:
@@ -231,18 +231,14 @@ class Likelihood:
 
     def joined(self, other: Likelihood) -> Likelihood:
         """The likelihood of both records, whose models differ in their controls alone."""
-        table = np.hstack(
-            [
-                np.broadcast_arrays(
-                    one.data.counts,
-                    one.data.shots,
-                    *map(one.model.controls.get, self.model.controls),
-                )
-                for one in (self, other)
-            ]
+        names = list(self.model.controls)
+        columns = (
+            [one.data.counts, one.data.shots, *(one.model.controls[n] for n in names)]
+            for one in (self, other)
         )
+        table = np.hstack([np.broadcast_arrays(*column) for column in columns])
         settings, which = np.unique(table[2:], axis=1, return_inverse=True)
-        model = self.model.replace(**dict(zip(self.model.controls, settings, strict=True)))
+        model = self.model.replace(**dict(zip(names, settings, strict=True)))
         return Likelihood(model, _pooled(which.ravel(), *table[:2]))
 
     def probabilities(self, x: ArrayLike, *values: ArrayLike) -> tuple[Any, Any]:

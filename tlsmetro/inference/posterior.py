@@ -142,14 +142,15 @@ class Posterior(Product, Prior):
         x = np.unique(np.r_[self._grid, gaps, self._tops].clip(*self._grid[[0, -1]]))
         heights = np.maximum(self.logpdf(x), LOG_ZERO)
 
-        def edges(height: Array) -> Array:
+        def edges(height: Array | float) -> Array:
             """Where the log-density crosses a height, in pairs. The support's ends count too."""
 
             def above(x: Array, _: Any) -> Array:
                 return np.maximum(self.log_density(x) - self.log_normaliser - height, -_CLIFF)
 
             (cross,) = np.diff(heights > height, prepend=False, append=False).nonzero()
-            found = find_roots(above, *x.take([cross - 1, cross], mode="clip"), _EDGE_ERROR)
+            left, right = x.take([cross - 1, cross], mode="clip")
+            found = find_roots(above, left, right, _EDGE_ERROR)
             return np.select([cross == 0, cross == x.size], self.support, found).reshape(-1, 2)
 
         # The points, taken from the highest down, tell roughly which height holds which share.
