@@ -120,7 +120,8 @@ class _Rows:
         self.probability = named or bool(FRACTION.search(y.name))
         self.cells = {role: _aligned(column, roles) for role, column in roles.items()}
         self.numbers = np.array(table.rows[: self.cells["y"].size])
-        mark = decimal_mark(cell for cells in self.cells.values() for cell in cells[:SAMPLE])
+        texts = [cells[:SAMPLE] for cells in self.cells.values() if cells.dtype.kind not in "biuf"]
+        mark = decimal_mark(cell for cells in texts for cell in cells)
         decimal, self.values = mark or table.decimal, {}
         for role, cells in self.cells.items():
             percent = 0.01 if "%" in roles[role].name and role != "x" else 1
