@@ -13,7 +13,7 @@ from .._checks import Array
 from .._numerics import chunks
 from ..models.mesh import search_range
 from ..models.model import Values
-from ..models.response import PANEL
+from ..models.solver import PANEL
 from ..priors import Prior
 from ..quadrature.mesh import first_edges
 from ..quadrature.panels import Panels

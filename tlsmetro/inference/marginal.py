@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -86,8 +85,8 @@ class _Blank(Response):
 
     noise, resolution = 0.0, np.inf
 
-    def observe(self, at: Any, names: Sequence[str]) -> tuple[Any, list[Any]]:
-        return [0.5, 0.5], [[0.0, 0.0] for _ in names]
+    def probability(self, x: Array, /, *args: Any, **controls: Any) -> Array:
+        return np.full_like(x, 0.5)
 
 
 class Marginal(Posterior):

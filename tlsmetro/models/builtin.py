@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from sympy.codegen.cfunctions import expm1
 
 from .._checks import non_negative, positive
-from ..symbolic.notation import E, T, b, b0, definitions, g, omega, omega0, q, t, theta
+from ..symbolic import notation as s
 from .closed_form import ClosedForm
-from .declared import Validator
+from .declared import real_symbols
 from .model import Model
+from .solver import Validator
 from .stable import bend, cos_root, expit, exprel, group, share, sinc_root
 
 _FREQUENCY = "frequency ω₀ (rad per unit time)"
@@ -123,7 +124,9 @@ class Thermometer(Model):
 
 @cache
 def _rabi() -> ClosedForm:
-    textbook = (2 * b / q * sp.sin(q * t / 2)) ** 2
+    symbols = {"omega_0": s.omega0, "omega": s.omega, "b0": s.b0, "theta": s.theta, "t": s.t}
+    omega0, omega, b0, theta, t = real_symbols(symbols).values()
+    textbook = (2 * s.b / s.q * sp.sin(s.q * t / 2)) ** 2
 
     # That is 0/0 at q = 0, and its 1 - p cancels near a pi pulse. Write instead the amplitudes in
     # the rotating frame, (cos S + i detuning sinc S, -i area sinc S), where S = q t/2.
@@ -141,17 +144,18 @@ def _rabi() -> ClosedForm:
     amplitude_slope = group(area_t * group(detuning * sinc_slope))  # 2 d(flipped)/d(omega0)
     in_plane = group(area_t * group(detuning * (sinc**2 - sinc_slope * cos)))
     return ClosedForm(
-        {"omega_0": omega0, "omega": omega, "b0": b0, "theta": theta, "t": t},
-        readings=[p, rest, rest, p, real, imaginary, sp.S.Zero],
+        symbols=symbols,
+        expressions=[p, rest, rest, p, real, imaginary, sp.S.Zero],
         forms={
             "slope": [flipped * amplitude_slope],
             "cfi": [amplitude_slope**2 / rest],
             "qfi": [in_plane**2 + group(area_t * sinc**2) ** 2],  # the two parts of |dr/dx|^2
         },
         features=1 / detuning,
-        textbook=textbook.subs(definitions),
+        textbook=textbook.subs(s.definitions),
         checks={"b0": non_negative, "t": non_negative},
         length=t,
+        trusted=True,
         title="Rabi",
         label=_FREQUENCY,
         # The box of the Rabi paper's Fig. 3.
@@ -161,7 +165,9 @@ def _rabi() -> ClosedForm:
 
 @cache
 def _ramsey() -> ClosedForm:
-    phase, t2 = sp.Symbol("phi", real=True), sp.Symbol("T_2", positive=True)
+    phi, T2 = sp.Symbol("phi", real=True), sp.Symbol("T_2", positive=True)
+    symbols = {"omega_0": s.omega0, "t": s.t, "omega": s.omega, "phase": phi, "t2": T2}
+    omega0, t, omega, phase, t2 = real_symbols(symbols).values()
     textbook = (1 - sp.exp(-t / t2) * sp.cos((omega0 - omega) * t + phase)) / 2
 
     # That cancels at the bottom of a fringe. As a sum of two positive terms it does not.
@@ -171,8 +177,8 @@ def _ramsey() -> ClosedForm:
     rest = least + contrast * sp.cos(angle / 2) ** 2
     swing = contrast * sp.sin(angle)
     return ClosedForm(
-        {"omega_0": omega0, "t": t, "omega": omega, "phase": phase, "t2": t2},
-        readings=[p, rest, p, rest, sp.S.Zero, swing / 2, impurity / 4],
+        symbols=symbols,
+        expressions=[p, rest, p, rest, sp.S.Zero, swing / 2, impurity / 4],
         forms={
             "slope": [swing * t / 2],
             "cfi": [t**2 * share(swing**2, impurity)],
@@ -181,6 +187,7 @@ def _ramsey() -> ClosedForm:
         textbook=textbook,
         checks={"t": non_negative, "t2": _positive_or_infinite},
         length=t,
+        trusted=True,
         title="Ramsey",
         label=_FREQUENCY,
     )
@@ -188,6 +195,8 @@ def _ramsey() -> ClosedForm:
 
 @cache
 def _thermometer() -> ClosedForm:
+    symbols = {"T": s.T, "gap": s.E, "gamma_tau": s.g}
+    T, E, g = real_symbols(symbols).values()
     textbook = (1 - sp.exp(-g / sp.tanh(E / (2 * T)))) / (1 + sp.exp(E / T))
 
     # That overflows in the cold, and cancels for a short contact. expit and expm1 do neither.
@@ -198,8 +207,8 @@ def _thermometer() -> ClosedForm:
     slope = group(p * score)
     information = [slope * score / (1 - p)]  # the state is diagonal, so the CFI is the QFI
     return ClosedForm(
-        {"T": T, "gap": E, "gamma_tau": g},
-        readings=[p, 1 - p, p, 1 - p, zero, zero, p * (1 - p)],
+        symbols=symbols,
+        expressions=[p, 1 - p, p, 1 - p, zero, zero, p * (1 - p)],
         forms={
             "slope": [slope],
             "cfi": information,
@@ -208,6 +217,7 @@ def _thermometer() -> ClosedForm:
         },
         textbook=textbook,
         checks={"T": positive, "gap": positive, "gamma_tau": _positive_or_infinite},
+        trusted=True,
         title="Thermometer",
         label="temperature T (units of energy)",
         domain=(0.0, np.inf),

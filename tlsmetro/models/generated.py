@@ -1,15 +1,70 @@
 """From SymPy expressions to NumPy or mpmath functions, and the calculus that goes with them."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.printing.numpy import SciPyPrinter
 
+from .._checks import Array
 from . import stable
+from .points import Point, shape_of
 
 STEPS = (sp.floor, sp.sign, sp.Heaviside)
+BLOCK = 12_000  # points at a time: the formula's intermediate arrays then stay in the cache
+
+
+class Generated:
+    """Expressions as a NumPy function of the parameters that their symbols name.
+
+    Unlike the result of ``lambdify``, it can be pickled.
+    """
+
+    def __init__(self, exprs: Iterable[Any]) -> None:
+        self.exprs = tuple(exprs)
+        self.names, self.function = lambdified(self.exprs)
+
+    def __call__(self, at: Point) -> Array:
+        """A row for each expression, of the shape of all the parameters in `at`."""
+        shape = shape_of(at)
+        table = np.empty((len(self.exprs), *shape))
+        if (size := math.prod(shape)) > 2 * BLOCK and shape[0] > 1:
+            step = BLOCK * shape[0] // size or 1
+            long = [n for n, v in at.items() if v.ndim == len(shape) and len(v) > 1]
+            for i in range(0, shape[0], step):
+                table[:, i : i + step] = self(at | {name: at[name][i : i + step] for name in long})
+        else:
+            for i, row in enumerate(self.function(*[at[name] for name in self.names])):
+                table[i] = row
+        return table
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Generated, (self.exprs,)
+
+
+@lru_cache(256)
+def lambdified(exprs: tuple, in_mpmath: bool = False) -> tuple[list[str], Callable]:
+    """The names of the symbols in `exprs`, and a function of their values."""
+    whole = stable.in_tangents(sp.Tuple(*exprs))
+    symbols = list(sp.ordered(whole.free_symbols))
+    steps, results = sp.cse(list(whole), sp.numbered_symbols("_s"))
+    # A user's names need not be Python's. Renaming comes last, so that it reorders nothing.
+    arguments = {symbol: sp.Symbol(f"_{i}") for i, symbol in enumerate(symbols)}
+    with sp.evaluate(False):
+        steps = [(name, step.xreplace(arguments)) for name, step in steps]
+        results = [result.xreplace(arguments) for result in results]
+    options = {"fully_qualified_modules": False, "user_functions": {f: f for f in stable.NUMPY}}
+    return [symbol.name for symbol in symbols], sp.lambdify(
+        list(arguments.values()),
+        results,
+        modules=[stable.MPMATH, "mpmath"] if in_mpmath else [stable.NUMPY],
+        printer=None if in_mpmath else _Printer(options),
+        cse=lambda _: (steps, results),
+        docstring_limit=0,
+    )
 
 
 class _Printer(SciPyPrinter):
@@ -22,10 +77,13 @@ class _Printer(SciPyPrinter):
         return super()._print_Pow(expr, rational)
 
     def _print_And(self, expr: sp.And | sp.Or) -> str:  # SymPy's own form does not broadcast
-        joint = " & " if isinstance(expr, sp.And) else " | "
-        return "(" + joint.join(f"({self._print(part)})" for part in expr.args) + ")"
+        joint = ") & (" if isinstance(expr, sp.And) else ") | ("
+        return f"(({joint.join(map(self._print, expr.args))}))"
 
     _print_Or = _print_And
+
+    def _print_group(self, expr: stable.group) -> str:  # NumPy reuses a result that has no name
+        return f"({self._print(*expr.args)})"
 
     def _print_LambertW(self, expr: sp.LambertW) -> str:  # SciPy's result is always complex
         return f"if_real({super()._print_LambertW(expr)})"
@@ -33,46 +91,8 @@ class _Printer(SciPyPrinter):
     def _print_not_supported(self, expr: sp.Basic) -> str:
         raise ValueError(f"a model can use only functions that SciPy has, got {expr}")
 
-    def _print_Integer(self, expr: sp.Integer) -> str:
-        return str(expr) if abs(expr) < 2**53 else repr(float(expr))
-
-
-class Generated:
-    """A function of `symbols` that returns the values of `exprs`, in mpmath if `exact`.
-
-    Unlike the result of ``lambdify``, it can be pickled.
-    """
-
-    def __init__(
-        self, symbols: Sequence[sp.Symbol], exprs: Sequence[Any], exact: bool = False
-    ) -> None:
-        self.recipe = tuple(symbols), tuple(exprs), exact
-        self.function = _generate(*self.recipe)
-
-    def __call__(self, *values: Any) -> list[Any]:
-        return self.function(*values)
-
-    def __reduce__(self) -> tuple[type, tuple]:
-        return Generated, self.recipe
-
-
-@lru_cache(256)
-def _generate(symbols: Sequence[sp.Symbol], exprs: Sequence[Any], exact: bool) -> Callable:
-    # A user's names need not be Python's. Renaming comes last, so that it reorders nothing.
-    names = {symbol: sp.Symbol(f"_{i}") for i, symbol in enumerate(symbols)}
-    steps, results = sp.cse([stable.in_tangents(sp.S(e)) for e in exprs], sp.numbered_symbols("_s"))
-    with sp.evaluate(False):
-        steps = [(name, step.xreplace(names)) for name, step in steps]
-        results = [result.xreplace(names) for result in results]
-    options = {"fully_qualified_modules": False, "user_functions": {f: f for f in stable.NUMPY}}
-    return sp.lambdify(
-        list(names.values()),
-        results,
-        modules=[stable.MPMATH, "mpmath"] if exact else [stable.NUMPY],
-        printer=None if exact else _Printer(options),
-        cse=lambda _: (steps, results),
-        docstring_limit=0,
-    )
+    def _print_Integer(self, expr: sp.Integer) -> str:  # a larger one would overflow in NumPy
+        return str(expr if abs(expr) < 2**53 else float(expr))
 
 
 def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:

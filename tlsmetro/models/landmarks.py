@@ -5,7 +5,8 @@ or aperiodic function acts on. Linear factors are solved exactly. The others are
 changes of sign, and then scanned again ever closer to each landmark, which splits a close pair.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
@@ -17,7 +18,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from .._checks import Array
 from .._numerics import chunks, find_roots
 from .generated import Generated, derivative, linear_root
-from .response import Places, joined, shape_of
+from .points import Places, Point, joined, shape_of, some_of
 from .stable import expit, group
 
 SAMPLES = (2**10, 2**13, 2**16, 2**19)  # over the range: tried in turn, until one is fine enough
@@ -29,7 +30,7 @@ NARROW = 1 / 200  # the share of the range below which a line gets flanks
 OVERFLOW = 700  # an exponent past which exp leaves nothing of a line
 _DECADES = np.geomspace(1e-40, 1e40, 801)  # distances from zero, since the units may be any
 _CLOSER = np.geomspace(1e-12, 1, 100)  # distances from a landmark, as shares of its surroundings
-_WIDTHS = np.geomspace(1e-30, 1e30, 121)
+_WIDTHS = np.append(0, np.geomspace(1e-30, 1e30, 121))
 _FLANKS = np.array([-32, -8, -2, -1, 0, 1, 2, 8, 32])  # in widths
 
 
@@ -81,65 +82,71 @@ class Landmarks:
         expr = expr.replace(group, lambda u: u)
         roots = {factor: linear_root(factor, x) for factor in sp.ordered(set(_factors(expr, x)))}
         exponents = [u for u in sp.ordered(_exponents(expr)) if u.has(x) and not u.has(sp.I)]
-        others = list(sp.ordered(sp.Tuple(*roots, *exponents).free_symbols - {x}))
-        unsolved = [u for u, root in roots.items() if root is None and not u.is_nonnegative]
-        self.x, self.names = x, [symbol.name for symbol in others]
-        self.solved = Generated(others, list(sp.ordered(set(roots.values()) - {None})))
-        self.unsolved = [Generated([x, *others], [u]) for u in unsolved]
-        self.exponents = [Generated([x, *others], [u]) for u in exponents]
+        self.x = x.name
+        self.names = {symbol.name for symbol in sp.Tuple(*roots, *exponents).free_symbols - {x}}
+        self.solved = Generated(sp.ordered(set(roots.values()) - {None}))
+        self.unsolved = [Generated([u]) for u in roots if roots[u] is None and not u.is_nonnegative]
+        self.exponents = [Generated([u]) for u in exponents]
 
     @np.errstate(all="ignore")
-    def __call__(self, low: float, high: float, at: Mapping[str, Array]) -> Places:
+    def __call__(self, low: float, high: float, at: Point) -> Places:
         """The landmarks in (low, high). `at` holds flat arrays, with an entry for each setting."""
-        every = np.arange(*shape_of(at) or [1])
-        zeros = np.zeros(every.size)
-        settings = [at[name] + zeros for name in self.names]
-        index, x = joined([(every, root + zeros) for root in self.solved(*settings)])
+        settings, x = math.prod(shape_of(at)), self.solved(at).ravel()
+        found = np.arange(x.size) % settings, x
         if self.unsolved:
-            found = [self._scan(f, low, high, every, settings) for f in self.unsolved]
-            index, x = joined([(index, x), *found])
-            if high - low < np.inf or x.size < ENDLESS * every.size:
-                beside = _surroundings(index, x)
-                found = [_zeros(f, *beside, _CLOSER, settings) for f in self.unsolved]
-                index, x = joined([(index, x), *found])
+            scans = [self._scan(f, low, high, at, np.arange(settings)) for f in self.unsolved]
+            found = joined([found, *scans])
+            if high - low < np.inf or found[0].size < ENDLESS * settings:
+                beside = _surroundings(*found)
+                found = joined([found, *(self._zeros(f, at, *beside) for f in self.unsolved)])
         if self.exponents:
-            flanks = [_flanks(f, index, x, settings, high - low) for f in self.exponents]
-            index, x = joined([(index, x), *flanks])
+            flanks = [self._flanks(f, at, *found, high - low) for f in self.exponents]
+            found = joined([found, *flanks])
+        index, x = found
         inside = (x > low) & (x < high)
         return index[inside], x[inside]
 
-    def _scan(self, f: Generated, low: float, high: float, every: Any, settings: list) -> Places:
+    def _value(self, f: Generated, at: Point, index: Any, x: Array) -> Array:
+        """`f` at x, for the settings with the numbers `index`."""
+        return f(some_of(at, index) | {self.x: x})[0]
+
+    def _scan(self, f: Generated, low: float, high: float, at: Point, every: Any) -> Places:
         """The zeros of `f` that show on a grid over the whole range."""
         for samples in SAMPLES:
             steps = np.arange(samples)
             even = low + (high - low) * (steps + steps**2 * GOLDEN % 1) / samples
             grid = np.unique(np.r_[low, high, even, 0, -_DECADES, _DECADES])
             grid = grid[np.isfinite(grid) & (grid >= low) & (grid <= high)]
-            index, x = _zeros(f, every, 0 * every, 1 + 0 * every, grid, settings)
+            index, x = self._zeros(f, at, every, 0 * every, 1 + 0 * every, grid)
             if high - low == np.inf or SPARSE * np.bincount(index, minlength=1).max() < samples:
                 return index, x
         raise ValueError(
             f"the model has too many oscillations as {self.x} runs over ({low:g}, {high:g}): its "
-            f"formula may have at most {SAMPLES[-1] // SPARSE} resonances or switches there"
+            f"formula may have at most {samples // SPARSE} resonances or switches there"
         )
 
+    def _zeros(
+        self, f: Generated, at: Point, index: Any, start: Any, scale: Any, grid: Array = _CLOSER
+    ) -> Places:
+        """Where `f` changes sign at the setting index[i], among x = start[i] + scale[i] grid."""
+        found = []
+        for some in chunks(index.size, grid.size):
+            x = start[some] + scale[some] * grid[:, None]
+            signs = np.sign(self._value(f, at, index[some], x))
+            step, i = np.nonzero(abs(np.diff(signs, axis=0)) > 0)  # false next to a NaN
+            found.append((index[some][i], x[step, i], x[step + 1, i]))
+        index, left, right = map(np.concatenate, zip(*found, strict=True))
+        return index, find_roots(lambda x, i: self._value(f, at, index[i], x), left, right)
 
-def _zeros(
-    f: Generated, index: Any, start: Array, scale: Array, grid: Array, settings: Sequence
-) -> Places:
-    """Where `f` changes sign at the setting index[i], among the points start[i] + scale[i] grid."""
-    found = []
-    for some in chunks(index.size, grid.size):
-        points = start[some, None] + scale[some, None] * grid
-        (values,) = f(points, *(setting[index[some], None] for setting in settings))
-        row, step = np.nonzero(abs(np.diff(np.sign(values))) > 0)  # false next to a NaN
-        found.append((some.start + row, step))
-    rows, steps = np.hstack(found)
-
-    def value(x: Array, which: Any) -> Array:
-        return f(x, *(setting[index[rows[which]]] for setting in settings))[0]
-
-    return index[rows], find_roots(value, *(start[rows] + scale[rows] * grid[[steps, steps + 1]]))
+    def _flanks(self, exponent: Generated, at: Point, index: Any, x: Array, span: float) -> Places:
+        """Points about each x, on the scale at which `exponent` changes by 1, if that is narrow."""
+        values = self._value(exponent, at, index, x + _WIDTHS[:, None]).T
+        centre = values[:, :1]
+        changed = (abs(values - centre) > 1) & (abs(centre) < OVERFLOW) & (NARROW * span > _WIDTHS)
+        narrow = changed.any(axis=1)
+        width = _WIDTHS[changed[narrow].argmax(axis=1), None]
+        points = (np.round(x[narrow, None] / width) + _FLANKS) * width  # a lattice that lines share
+        return index[narrow].repeat(_FLANKS.size), points.ravel()
 
 
 def _surroundings(index: Any, x: Array) -> tuple[Any, Array, Array]:
@@ -149,14 +156,3 @@ def _surroundings(index: Any, x: Array) -> tuple[Any, Array, Array]:
     gaps = np.where(np.diff(index), np.inf, np.diff(x))
     reach = np.fmin([np.append(np.inf, gaps), np.append(gaps, np.inf)], abs(x)) * [[-0.5], [0.5]]
     return np.tile(index, 2), np.tile(x, 2), reach.ravel()
-
-
-def _flanks(exponent: Generated, index: Any, x: Array, settings: Sequence, span: float) -> Places:
-    """Points about each x, on the scale at which `exponent` changes by 1, if that is narrow."""
-    controls, x = [setting[index, None] for setting in settings], x[:, None]
-    (centre,), (beside,) = exponent(x, *controls), exponent(x + _WIDTHS, *controls)
-    changed = (abs(beside - centre) > 1) & (abs(centre) < OVERFLOW) & (NARROW * span > _WIDTHS)
-    narrow = changed.any(axis=1)
-    width = _WIDTHS[changed[narrow].argmax(axis=1), None]
-    points = (np.round(x[narrow] / width) + _FLANKS) * width  # a lattice, which lines can share
-    return np.repeat(index[narrow], _FLANKS.size), points.ravel()

@@ -1,11 +1,10 @@
-"""The model that users hold: a response, values for its controls, and checks on all input.
+"""The model that users hold: a solver, values for its controls, and checks on all input.
 
 SymPy is imported only by the methods that need it, so a model without a formula does not wait.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
@@ -15,9 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
 from .._checks import Array
-from .function import Function
+from .function import Code, Function
+from .points import Places, Point, flat
 from .quantities import READOUT, from_parts
-from .response import Places, Response, shape_of
+from .response import Response
+from .solver import Solver
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -52,22 +53,25 @@ class Model:
     ((2,), array([0.6469, 0.7321]))
     """
 
-    __slots__ = ("_controls", "_response", "_shape", "_values")
+    __slots__ = ("_controls", "_shape", "_solver", "_values")
 
-    def __init__(self, response: Response, /, **controls: ArrayLike) -> None:
-        if not isinstance(response, Response):
-            raise TypeError(f"response must be an instance of tm.Response, got {response!r:.60}")
-        if response.unknown in controls:
-            raise ValueError(f"{response.unknown} is the unknown, so it cannot be a control too")
-        values = {name: np.array(response.check(name, v, name)) for name, v in controls.items()}
-        for value in values.values():
-            value.flags.writeable = False
-        shapes = {name: value.shape for name, value in values.items() if value.ndim}
-        self._response, self._shape = response, _checks.broadcast(**shapes) if shapes else ()
-        self._values = {name: value[()] for name, value in values.items()}  # NumPy's own numbers
-        self._controls = {name: v if v.ndim else float(v) for name, v in values.items()}
-        if response.has_readout:
-            total = np.asarray(sum(_checks.fraction(name, values[name]) for name in READOUT))
+    def __init__(self, response: Response | Solver, /, **controls: ArrayLike) -> None:
+        solver = self._solver = (
+            response if isinstance(response, Solver) else Code(response, controls)
+        )
+        if solver.unknown in controls:
+            raise ValueError(f"{solver.unknown} is the unknown, so it cannot be a control too")
+        self._values, self._controls, shapes = {}, {}, {}
+        for name, given in controls.items():
+            value = solver.checks.get(name, _checks.real)(name, given)
+            if value.ndim:
+                value, shapes[name] = value.copy(), value.shape
+                value.flags.writeable = False
+            self._values[name] = value[()]  # NumPy's own numbers, which may be divided by zero
+            self._controls[name] = value if value.ndim else float(value)
+        self._shape = _checks.broadcast(**shapes) if shapes else ()
+        if solver.has_readout:
+            total = np.asarray(sum(_checks.fraction(name, controls[name]) for name in READOUT))
             _checks.require(" + ".join(READOUT), total, total < 1, "less than 1")
 
     @staticmethod
@@ -109,10 +113,10 @@ class Model:
         >>> round(model.cfi(0), 9)
         9.0
         """
-        from . import building
+        from .draft import Draft
 
-        response, values = building.from_probability(expr, time, x, controls, domain, label)
-        return Model(response, **values)
+        draft = Draft(x, _mapping(controls), domain, _plain(label))
+        return Model(draft.from_probability(expr, time), **draft.values)
 
     @staticmethod
     def from_state(
@@ -152,10 +156,10 @@ class Model:
         >>> model.formula("qfi").simplify(), round(model.qfi(0.3), 4)
         (4*exp(-2*g), 1.4715)
         """
-        from . import building
+        from .draft import Draft
 
-        response, values = building.from_state(state, click, time, x, controls, domain, label)
-        return Model(response, **values)
+        draft = Draft(x, _mapping(controls), domain, _plain(label))
+        return Model(draft.from_state(state, click, time), **draft.values)
 
     @staticmethod
     def from_hamiltonian(
@@ -213,12 +217,10 @@ class Model:
         >>> round(model.probability(0.7), 6), round(model.qfi(0.7), 6)
         (0.326225, 0.4352)
         """
-        from . import building
+        from .experiment import Experiment
 
-        response, values = building.from_hamiltonian(
-            H, initial, time, click, jumps, frame, x, controls, domain, label
-        )
-        return Model(response, **values)
+        draft = Experiment(x, _mapping(controls), domain, _plain(label))
+        return Model(draft.from_hamiltonian(H, initial, time, click, jumps, frame), **draft.values)
 
     @staticmethod
     def from_sequence(
@@ -265,12 +267,10 @@ class Model:
         0.0
         16.0
         """
-        from . import building
+        from .experiment import Experiment
 
-        response, values = building.from_sequence(
-            steps, initial, click, jumps, time, x, controls, domain, label
-        )
-        return Model(response, **values)
+        draft = Experiment(x, _mapping(controls), domain, _plain(label))
+        return Model(draft.from_sequence(steps, initial, click, jumps, time), **draft.values)
 
     @staticmethod
     def from_function(
@@ -313,15 +313,18 @@ class Model:
         >>> round(model.cfi(0.3), 6)
         4.0
         """
-        if not isinstance(controls, Mapping | None):
-            raise TypeError(f"controls must map names to values, got {controls!r:.60}")
-        values = {str(key): value for key, value in (controls or {}).items()}
-        return Model(Function(p, resolution, values, domain, label, time), **values)
+        response, values = Function(p), {str(k): value for k, value in _mapping(controls).items()}
+        response.resolution, response.label = resolution, _plain(label) or "x"
+        if domain is not None:
+            response.domain = domain
+        if time is not None:
+            response.time = _checks.choice("time", time, values)
+        return Model(response, **values)
 
     @property
-    def response(self) -> Response:
+    def response(self) -> Solver:
         """The physics without the values of the controls. :meth:`replace` keeps this object."""
-        return self._response
+        return self._solver
 
     @property
     def controls(self) -> Mapping[str, Values]:
@@ -336,7 +339,7 @@ class Model:
     @property
     def unknown(self) -> sp.Symbol:
         """The symbol for x in :meth:`formula`."""
-        return self._symbol(self._response.unknown)
+        return self._symbol(self._solver.unknown)
 
     @property
     def symbols(self) -> dict[str, sp.Symbol]:
@@ -346,37 +349,37 @@ class Model:
     @property
     def domain(self) -> tuple[float, float]:
         """The range (low, high) that x may take."""
-        return self._response.domain
+        return self._solver.domain
 
     @property
     def label(self) -> str:
         """An axis label for x, ready for matplotlib: a user's dollar signs are escaped."""
-        return self._response.label or self._response.unknown
+        return self._solver.label
 
     @property
     def time(self) -> str | None:
         """The name of the one control that sets the length of a shot, or None."""
-        return self._response.time if self._response.time in self._controls else None
+        return self._solver.time if self._solver.time in self._controls else None
 
     @property
-    def duration(self) -> Any:
+    def duration(self) -> Values | None:
         """How long one shot takes at each setting, or None if the model does not say."""
-        return self._response.duration(self._values)
+        return self._solver.duration(self._values)
 
     @property
     def noise(self) -> float:
         """The absolute error of p beyond rounding: 0 for a formula, and more for a solver."""
-        return self._response.noise
+        return self._solver.noise
 
     @property
     def has_state(self) -> bool:
         """Whether the model has a quantum state, and so an SLD and a QFI."""
-        return self._response.has_state
+        return self._solver.has_state
 
     @property
     def has_steps(self) -> bool:
         """Whether the formula has cases or step functions, so that p may jump at a landmark."""
-        return self._response.has_steps
+        return self._solver.has_steps
 
     def replace(self, /, **controls: ArrayLike) -> Self:
         """The same model with some controls changed.
@@ -399,7 +402,7 @@ class Model:
         for name in controls:
             _checks.choice("a control", name, self._controls)
         changed = object.__new__(type(self))
-        Model.__init__(changed, self._response, **self._controls | controls)
+        Model.__init__(changed, self._solver, **self._controls | controls)
         return changed
 
     def with_readout(self, false_positive: ArrayLike = 0, false_negative: ArrayLike = 0) -> Model:
@@ -425,10 +428,10 @@ class Model:
         0.02
         """
         rates = dict(zip(READOUT, (false_positive, false_negative), strict=True))
-        if not self._response.has_readout:
+        if not self._solver.has_readout:
             if clash := self._controls.keys() & rates:
                 raise ValueError(f"with_readout needs the name {clash.pop()}; rename that control")
-            return Model(self._response.with_readout(), **self._controls, **rates)
+            return Model(self._solver.with_readout, **self._controls, **rates)
         second = self.replace(**rates).controls  # a second detector reads the first
         contrast = 1 - sum(second[name] for name in READOUT)
         return self.replace(**{n: second[n] + contrast * self._controls[n] for n in READOUT})
@@ -720,7 +723,7 @@ class Model:
         """
         _checks.choice("quantity", quantity, ("probability", "slope", "cfi", "qfi", "state", "sld"))
         self._require_state(quantity)
-        return self._response.formula(quantity)
+        return self._solver.formula(quantity)
 
     def landmarks(self, low: float, high: float) -> Array:
         """The places where p may have a narrow resonance, step or kink. Inference looks there.
@@ -765,7 +768,7 @@ class Model:
         >>> tm.Rabi(omega=[11, 7]).landmarks_by_setting(0, 10)
         (array([1]), array([7.]))
         """
-        return self._landmarks(self._response.unknown, low, high, self._values)
+        return self._landmarks(self._solver.unknown, low, high, self._values)
 
     def landmarks_along(
         self, control: str | sp.Symbol, low: float, high: float, x: ArrayLike
@@ -823,17 +826,19 @@ class Model:
     def _symbol(self, name: str) -> sp.Symbol:
         import sympy as sp
 
-        return self._response.symbols.get(name, sp.Symbol(name, real=True))
+        return self._solver.symbols.get(name, sp.Symbol(name, real=True))
 
-    def _point(self, x: ArrayLike) -> dict[str, Any]:
+    def _point(self, x: ArrayLike) -> Point:
         """x, once checked, and the controls."""
-        name, (low, high) = self._response.unknown, self.domain
-        x = self._response.check(name, x, f"x ({name})")
+        solver = self._solver
+        name, (low, high) = solver.unknown, solver.domain
+        called = f"x ({name})"
+        x = solver.checks.get(name, _checks.real)(called, x)
         if low > -np.inf or high < np.inf:
-            _checks.require(f"x ({name})", x, (x >= low) & (x <= high), f"in {self.domain}")
+            _checks.require(called, x, (x >= low) & (x <= high), f"in {solver.domain}")
         if self._shape and x.ndim:
             _checks.broadcast(x=x.shape, controls=self._shape)
-        return {name: x, **self._values}
+        return {name: x[()], **self._values}
 
     def _require_state(self, quantity: str) -> None:
         if quantity in ("qfi", "state", "sld") and not self.has_state:
@@ -842,31 +847,39 @@ class Model:
                 "state, SLD or QFI; use cfi, or build it with from_state or from_hamiltonian"
             )
 
-    def _evaluate(self, quantity: str, x: ArrayLike, *others: str) -> list[Any]:
+    def _evaluate(self, quantity: str, x: ArrayLike, *others: str) -> Any:
         """The real parts of a quantity: floats, or arrays of the shape of x and the controls."""
         self._require_state(quantity)
-        results = self._response.evaluate(quantity, self._point(x), *others)
+        results = self._solver.evaluate(quantity, self._point(x), others)
         if quantity in ("probability", "probabilities"):  # rounding may step outside [0, 1]
-            results = [np.minimum(np.maximum(result, 0), 1) for result in results]
-        return results if results[0].ndim else [float(result) for result in results]
+            results = np.minimum(np.maximum(results, 0.0), 1.0)
+        return results if results.ndim > 1 else results.tolist()
 
     def _matrix(self, quantity: str, x: ArrayLike) -> NDArray[np.complex128]:
-        parts = self._evaluate(quantity, x)
-        return np.moveaxis(np.array(from_parts(parts, 1j)), (0, 1), (-2, -1))
+        return np.moveaxis(np.array(from_parts(self._evaluate(quantity, x), 1j)), (0, 1), (-2, -1))
 
-    def _landmarks(self, name: str, low: float, high: float, at: Mapping[str, Any]) -> Places:
+    def _landmarks(self, name: str, low: float, high: float, at: Point) -> Places:
         if not low < high:
             raise ValueError(f"landmarks needs low < high, got ({low}, {high})")
-        flat = np.empty((len(at), *shape_of(at)))
-        for i, value in enumerate(at.values()):
-            flat[i] = value
-        rows = flat.reshape(len(at), math.prod(flat.shape[1:]))
-        return self._response.landmarks(name, low, high, dict(zip(at, rows, strict=True)))
+        return self._solver.landmarks(name, low, high, flat(at))
 
     def __repr__(self) -> str:
         with np.printoptions(threshold=6, edgeitems=2, precision=4):
             settings = ", ".join(f"{name}={value}" for name, value in self._controls.items())
-        return f"{self._response.name}({settings})"
+        return f"{self._solver.title}({settings})"
+
+
+def _mapping(controls: Controls) -> Mapping[Any, ArrayLike]:
+    if not isinstance(controls, Mapping | None):
+        raise TypeError(f"controls must map symbols or names to values, got {controls!r:.60}")
+    return controls or {}
+
+
+def _plain(label: str | None) -> str | None:
+    """A user's label, in which matplotlib will see no mathematics."""
+    if not isinstance(label, str | None):
+        raise TypeError(f"label must be a string, got {label!r:.60}")
+    return label and label.replace("$", r"\$")
 
 
 def check_model(model: Model) -> Model:

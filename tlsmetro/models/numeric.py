@@ -1,208 +1,177 @@
 """From SymPy expressions to NumPy functions that know when they have lost their digits."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 from typing import Any
 
 import mpmath as mp
 import numpy as np
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from .._checks import Array
-from . import stable
-from .generated import Generated, derivative, linear_root
+from .generated import STEPS, Generated, lambdified, linear_root
+from .points import Point
+from .stable import group, rounding
 
-Condition = tuple[str, sp.Expr]  # a complaint, and what must not be negative
+Conditions = Mapping[sp.Expr, str]  # what must not be negative, and the complaint if it is
 
 # The relative error above which a point is computed again in mpmath. A search may relax it.
 ACCURACY = ContextVar("ACCURACY", default=1e-10)
 ROUNDING = 1e-12  # by how much a condition may fail
-MAX_SLOW_POINTS = 50_000  # in one call; each takes about a millisecond
-DIGITS = (30, 120, 480, 1920)  # tried in turn
+NEGLIGIBLE = 1e-25  # an error or an imaginary part of this size in a probability or a condition
+LOUDNESS = 16  # the least factor by which rounding is exaggerated, to be seen above itself
 NUDGE = 1e-11  # the relative step in x that shows how steep a value is
 HARMLESS = 0.01  # an error below this share of the change over that step only shifts x a little
-FLOAT_EPS = 2.0**-53
-NEGLIGIBLE = 1e-25  # an error or an imaginary part of this size in a probability or a margin
+MAX_SLOW_POINTS = 50_000  # in one call; each takes about a millisecond
+DIGITS = (30, 120, 480, 1920)  # tried in turn
 OFFSETS = (40, 80)  # a limit is read this many decades from the point
 SHRINKS, GROWS = 1e-3, 1.5  # a value that changes so between the two tends to 0, or diverges
-_EPS = sp.Dummy("eps", positive=True)
-_size = sp.Function("size")  # abs, which SymPy does not try to simplify
-
-
-def _spelt_alike(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
-    """Write sums with one zero as multiples of one sum, or sin(3x - 1)/(x - 1/3) gains a pole."""
-    whole, by_zero = sp.Tuple(*exprs), defaultdict(list)
-    for node in whole.atoms(sp.Add):
-        if (root := linear_root(node, x)) is not None:
-            by_zero[sp.expand(root)].append(node)
-    spellings = {
-        node: node.diff(x) * stable.group(x - zero)
-        for zero, nodes in by_zero.items()
-        for node in nodes
-        if len(nodes) > 1 and sp.denom(sp.together(zero)).is_number
-    }
-    return list(whole.xreplace(spellings))
 
 
 def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
-    """Bounds on the errors that cancelling sums leave in `exprs`, at precision _EPS."""
+    """The errors that cancelling sums leave in `exprs`: what changes if each sum is disturbed."""
+    rng = np.random.default_rng(0)  # disturbances of different sizes do not cancel each other
 
     @cache
-    def error(node: sp.Expr) -> sp.Expr:
-        if isinstance(node, sp.Piecewise):
-            return sp.Piecewise(*[(error(piece), where) for piece, where in node.args])
-        errors = [error(arg) if isinstance(arg, sp.Expr) else 0 for arg in node.args]
-        if node.is_Add:
-            # Rounding in a + b x only shifts x by an ulp.
-            safe = linear_root(node, x) is not None or all(a.is_nonnegative for a in node.args)
-            return sp.Add(*errors) + (0 if safe else _EPS * sp.Add(*map(_size, node.args)))
-        total = sp.S.Zero  # Any other operation passes on each argument's error, with a gain.
-        for i in np.flatnonzero([e != 0 for e in errors]):
-            if node.is_Mul:
-                others = [_size(a) + e for a, e in zip(node.args, errors, strict=True)]
-                gain = sp.Mul(*others[:i], *others[i + 1 :])
-            elif node.is_Pow and node.exp.is_Integer and node.exp > 0:
-                gain = node.exp * (_size(node.base) + errors[0]) ** (node.exp - 1)
-            else:
-                slot = sp.Dummy(real=True)
-                varied = node.func(*node.args[:i], slot, *node.args[i + 1 :])
-                gain = _size(derivative(varied, slot).xreplace({slot: node.args[i]}))
-            total += gain * errors[i]
-        return total
+    def disturbed(node: sp.Basic) -> sp.Basic:
+        if node.is_Atom or isinstance(node, (Boolean, *STEPS)):
+            return node
+        args = tuple(map(disturbed, node.args))
+        result = node if args == node.args else node.func(*args)
+        # Positive terms do not cancel, and rounding in a + b x only shifts x by an ulp.
+        if (
+            not node.is_Add
+            or linear_root(node, x) is not None
+            or all(a.is_nonnegative for a in node.args)
+        ):
+            return result
+        return group(result + LOUDNESS * rng.uniform(1, 3) * rounding(*node.args))
 
-    return [error(expr) for expr in exprs]
+    return [(disturbed(expr) - expr) / LOUDNESS for expr in exprs]
+
+
+def _about_its_zero(node: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """3x - 1 as 3 (x - 1/3). Sums with one zero must round alike, or their ratio gains a pole."""
+    zero = linear_root(node, x)
+    if zero is None or not sp.denom(sp.together(zero := zero.expand())).is_number:
+        return node
+    return node.diff(x) * group(x - zero)
 
 
 class Compiled:
-    """Real expressions as one function of arrays, the unknown first and then the controls.
+    """Real expressions as one function of arrays, whose limits are taken along x.
 
-    NumPy does the work. The few points where it overflows, meets 0/0 or cancels are computed
-    again in mpmath. Each of `conditions` pairs a complaint with an expression that must not be
-    negative. `trusted` expressions are known not to cancel. `joint` ones are the parts of one
-    matrix, whose errors count against the largest part.
+    NumPy does the work. The few points where it overflows, meets 0/0 or cancels are computed again
+    in mpmath, and one that fails the `conditions` is refused. `trusted` expressions are known not
+    to cancel. `joint` ones are the parts of one matrix, whose errors count against the largest.
     """
 
     def __init__(
         self,
-        symbols: Sequence[sp.Symbol],
         exprs: Sequence[sp.Expr],
-        conditions: Sequence[Condition],
-        trusted: bool = False,
+        x: sp.Symbol,
+        conditions: Conditions,
+        trusted: bool = True,
         joint: bool = False,
     ) -> None:
-        self.symbols, self.count, self.joint = symbols, len(exprs), joint
-        self.complaints = [complaint for complaint, _ in conditions]
-        self.exprs = [*exprs, *(margin for _, margin in conditions)]
-        self.trusted, errors = trusted, []
+        self.x, self.conditions, self.trusted, self.joint = x, conditions, trusted, joint
+        self.count, self.exprs = len(exprs), sp.Tuple(*exprs, *conditions)
+        errors = []
         if not trusted:
-            self.exprs = _spelt_alike(self.exprs, symbols[0])
-            errors = rounding_errors(self.exprs[: self.count], symbols[0])
-        self.fast = Generated([_EPS, *symbols], self.exprs + errors)
-
-    @cached_property
-    def slow(self) -> Callable:
-        errors = rounding_errors(self.exprs, self.symbols[0])
-        return Generated([_EPS, *self.symbols], self.exprs + errors, exact=True)
+            self.exprs = self.exprs.replace(lambda e: e.is_Add, lambda e: _about_its_zero(e, x))
+            errors = rounding_errors(self.exprs[: self.count], x)
+        self.fast = Generated([*self.exprs, *errors])  # the values, the conditions and the errors
 
     @np.errstate(all="ignore")
-    def __call__(self, shape: tuple[int, ...], x: Array, *controls: Any) -> list[Array]:
-        results = self.fast(FLOAT_EPS, x, *controls)
-        arrays = [
-            v if getattr(v, "shape", None) == shape else np.full(shape, v, float) for v in results
-        ]
-        values, margins, errors = self._split(arrays)
-        good = np.isfinite(reduce(np.add, values))
-        for margin in margins:
-            good &= margin >= -ROUNDING
-        if errors:
-            good &= self._accurate(values, errors, x, controls)
-        if good.all():
-            return values
-        return self._repair(np.array(values, float), ~good, np.broadcast_arrays(x, *controls))
+    def __call__(self, at: Point) -> Array:
+        """A row for each expression, of the shape of all the parameters in `at`."""
+        table, count = self.fast(at), self.count
+        values = table[:count]
+        good = np.isfinite(values)
+        if self.conditions:
+            good &= table[count : len(self.exprs)].min(axis=0) >= -ROUNDING
+        if not self.trusted:
+            good &= self._accurate(values, abs(table[-count:]), at)
+        if np.count_nonzero(good) < good.size:  # quicker than `all`
+            bad = ~good.all(axis=0)
+            points = np.transpose([np.broadcast_to(v, bad.shape)[bad] for v in at.values()])
+            repaired = (self._precise(dict(zip(at, point, strict=True))) for point in points)
+            if len(points) > MAX_SLOW_POINTS:
+                next(repaired)  # an invalid model is the likelier fault
+                raise ValueError(
+                    f"the model's formula cancels or is 0/0 at {len(points)} points, and at most "
+                    f"{MAX_SLOW_POINTS} are recomputed at high precision; ask for fewer at once"
+                )
+            values[:, bad] = np.transpose(list(repaired))
+        return values
 
-    def _split(self, results: list) -> tuple[list, list, list]:
-        """The values, the conditions' margins and the error bounds, from `fast` or `slow`."""
-        i, j = self.count, len(self.exprs)
-        return results[:i], results[i:j], results[j:]
+    def _accurate(self, values: Array, errors: Array, at: Point) -> Any:
+        """Where the errors are small enough."""
+        sizes = abs(values).max(axis=0) if self.joint else abs(values)
+        fine = errors <= ACCURACY.get() * sizes
+        if fine.all():
+            return fine
+        # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
+        # Root finders end up just there, and would be tens of times slower in mpmath.
+        nudged = self.fast(at | {self.x.name: at[self.x.name] * (1 + NUDGE)})
+        errors = errors + abs(nudged[-self.count :])
+        return fine | (errors < HARMLESS * abs(nudged[: self.count] - values))
 
-    def _accurate(self, values: list, errors: list, x: Array, controls: tuple) -> Any:
-        """Where the error bounds are small enough for every one of the values."""
-        sizes = [reduce(np.maximum, map(abs, values))] * self.count if self.joint else values
-        fine = [e <= ACCURACY.get() * abs(size) for e, size in zip(errors, sizes, strict=True)]
-        if not all(map(np.all, fine)):
-            # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
-            # Root finders end up just there, and would be tens of times slower in mpmath.
-            nudged, _, errors_there = self._split(self.fast(FLOAT_EPS, x * (1 + NUDGE), *controls))
-            for i, error in enumerate(errors_there):
-                fine[i] |= errors[i] + error < HARMLESS * abs(nudged[i] - values[i])
-        return reduce(np.logical_and, fine)
-
-    def _repair(self, values: Array, suspect: Any, arguments: Sequence[Array]) -> list[Array]:
-        """`values`, with the `suspect` points computed again."""
-        points = np.stack([argument[suspect] for argument in arguments], axis=-1).tolist()
-        repaired = [self._precise(points[0])]  # an invalid model is the likelier fault
-        if len(points) > MAX_SLOW_POINTS:
-            raise ValueError(
-                f"the model's formula cancels or is 0/0 at {len(points)} points, and at most "
-                f"{MAX_SLOW_POINTS} are recomputed at high precision; ask for fewer at once"
-            )
-        repaired += map(self._precise, points[1:])
-        values[:, suspect] = np.transpose(repaired)
-        return list(values)
-
-    def _precise(self, point: list[float]) -> list[float]:
-        """The values at one point, or their limit there. An invalid model raises."""
-        # A large number stands in for an infinite control, and could hide a 0/0 from mpmath.
-        hidden = not self.trusted and np.isinf(point).any()
-        results = (not hidden and self._converged(point)) or self._limit(point)
+    def _precise(self, point: dict[str, float]) -> Array:
+        """The values at one point, or their limit from either side. An invalid model raises."""
         problem = "the model has no real value, or none that 1900 digits can find,"
-        if results and all(abs(v.imag) <= ROUNDING * abs(v.real) + NEGLIGIBLE for v in results):
-            values, margins, _ = self._split([v.real for v in results])
-            pairs = zip(self.complaints, margins, strict=True)
-            failed = [f"{text}, but is off by {-m:.3g}" for text, m in pairs if m < -ROUNDING]
-            if not failed:
-                return values
-            problem = failed[0]
-        place = ", ".join(f"{s.name} = {v:.12g}" for s, v in zip(self.symbols, point, strict=True))
+        # A large number stands in for an infinite control, and could hide a 0/0 from mpmath.
+        hidden = not self.trusted and np.inf in point.values()
+        for side in (1, -1) if hidden else (0, 1, -1):
+            with suppress(ArithmeticError):
+                results = self._limit(point, side) if side else self._converged(point)
+                margins = zip(self.conditions.values(), results[self.count :], strict=True)
+                faults = [f"{text}, but is off by {-m:.3g}" for text, m in margins if m < -ROUNDING]
+                if not faults:
+                    return results[: self.count]
+                problem = faults[0]
+        place = ", ".join(f"{name} = {value:.12g}" for name, value in point.items())
         raise ValueError(f"{problem} at {place}")
 
-    def _limit(self, point: list[float]) -> list[complex] | None:
-        """The limit along the unknown, from two ever closer points."""
-        far, near = (self._converged(point, offset) for offset in OFFSETS)
-        if not (far and near):
-            return None
-        return [
-            0 if abs(b) <= SHRINKS * abs(a) else b.real * np.inf if abs(b) > GROWS * abs(a) else b
-            for a, b in zip(far, near, strict=True)
-        ]
+    def _limit(self, point: dict[str, float], side: int) -> Array:
+        """The limit along x, from two ever closer points."""
+        far, near = (self._converged(point, side, offset) for offset in OFFSETS)
+        trend = abs(near / far)
+        return np.select([trend <= SHRINKS, trend > GROWS], [0, near * np.inf], near)
 
-    def _converged(self, point: list[float], offset: int = 0) -> list[complex] | None:
-        """The values and margins at `point`, or `offset` decades from it; None if singular."""
-        floors = [math.ulp(0)] * self.count + [NEGLIGIBLE] * len(self.complaints)
+    def _converged(self, point: dict[str, float], side: int = 0, offset: int = 0) -> Array:
+        """The values and conditions at `point`, or `offset` decades to one `side` of it.
+
+        An ArithmeticError says that they are singular or complex there.
+        """
+        names, function = lambdified(self._with_errors, in_mpmath=True)
+        floors = [math.ulp(0)] * self.count + [NEGLIGIBLE] * len(self.conditions)
         for digits in DIGITS:
             with mp.workdps(digits + 5 * offset):
+                step = side * mp.mpf(10) ** -offset
+                # The controls move too, by far less, in case the 0/0 is theirs.
+                at = [_moved(point[n], step if n == self.x.name else abs(step) ** 5) for n in names]
                 try:
-                    values, margins, errors = self._split(self.slow(+mp.eps, *_near(point, offset)))
-                except (ZeroDivisionError, ValueError):
+                    values, errors = np.array(function(*at), object).reshape(2, -1)
+                    if np.all(abs(errors) <= abs(values) * 2.0**-53 + floors):
+                        values = values.astype(complex)
+                        if np.all(abs(values.imag) <= ROUNDING * abs(values.real) + NEGLIGIBLE):
+                            return values.real
+                        break
+                except (ZeroDivisionError, ValueError, TypeError):  # the last, if no case applies
                     if digits >= DIGITS[-2]:  # a true singularity, not one made by rounding
                         break
-                    continue
-                if all(
-                    v is not None and mp.isfinite(v) and e <= FLOAT_EPS * abs(v) + floor
-                    for v, e, floor in zip(values + margins, errors, floors, strict=True)
-                ):
-                    return [complex(v) for v in values + margins]
-        return None
+        raise ArithmeticError
+
+    @cached_property
+    def _with_errors(self) -> tuple[sp.Expr, ...]:
+        return (*self.exprs, *rounding_errors(self.exprs, self.x))
 
 
-def _near(point: list[float], offset: int) -> list[Any]:
-    """`point` in finite mpmath numbers, with x moved by a relative 10**-offset unless that is 0."""
-    at = [mp.mpf(v) if abs(v) < np.inf else mp.mpf(1e300) * np.sign(v) for v in point]
-    if not offset:
-        return at
-    step = mp.mpf(10) ** -offset
-    steps = [step] + [step**5] * (len(at) - 1)  # the controls too, in case the 0/0 is theirs
-    return [v * (1 - step) if v else step for v, step in zip(at, steps, strict=True)]
+def _moved(value: float, step: Any) -> Any:
+    """A finite mpmath number for `value`, a relative `step` nearer to zero, or that far from it."""
+    return mp.mpf(1e300 if value == np.inf else value) * (1 - step) or step

@@ -22,6 +22,10 @@ PAULI = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 
 # rho = sum(parts[j] * BASIS[j]) and parts[i] = tr(DUAL[i] rho).
 BASIS = np.array([[[1, 0], [0, 0]], [[0, 0], [0, 1]], PAULI[1], -PAULI[2]])
 DUAL = BASIS / np.array([1, 1, 2, 2])[:, None, None]
+# From the entries of a matrix M to the real parts of tr(M sigma_k), and then the imaginary parts.
+TRACES = np.kron([[1], [-1j]], PAULI.conj().reshape(4, 4))
+# From the entries of a map of rho's entries to those of the same map of its parts.
+ON_PARTS = np.einsum("iba,jcd->ijabcd", DUAL, BASIS).reshape(4, 4, 16)
 # A quaternion q stands for U = sum(q[k] * _UNITS[k]).
 _UNITS = PAULI * np.array([1, -1j, -1j, -1j])[:, None, None]
 _SANDWICH = np.einsum("iab,kbc,jcd,lad->ijkl", DUAL, _UNITS, BASIS, _UNITS.conj()).real
@@ -33,6 +37,7 @@ class Rotations:
     """Unitary evolution. A generator is a rotation vector, and a propagator a unit quaternion."""
 
     tolerance = 1e-7  # before `Magnus.propagate` extrapolates
+    max_angle = 1e8  # radians in one step; beyond it, rounding alone costs the eighth digit
 
     def generator(self, field: Numbers, decay: Numbers | None) -> Numbers:
         return field
@@ -110,6 +115,8 @@ class Turning(Rotations):
     An element is (angle, damping). The angle's imaginary part integrates |dh/dx| over time, and
     so is that bound. Whatever happened before a damping d counts for exp(-d) of itself.
     """
+
+    max_angle = np.inf
 
     def __init__(self, tolerance: float) -> None:
         self.tolerance = tolerance

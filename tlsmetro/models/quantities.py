@@ -1,62 +1,63 @@
 """From readings and their slopes to information: the same formulas for SymPy and for NumPy.
 
-A state is held as real parts: its two populations, and the real and imaginary parts of its upper
-corner. Unlike a Bloch vector they keep the digits of a tiny population, and unlike complex
-entries they give sums of squares, which do not cancel.
+A model's *readings* are p and 1 - p, and then, if it has a state, the state's four real *parts* and
+its determinant. The parts are the two populations, and the real and imaginary parts of the upper
+corner. Unlike a Bloch vector they keep the digits of a tiny population, and unlike complex entries
+they give sums of squares, which do not cancel.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-# The order of the readings. A model without a state has only the first two.
-CLICK, MISS, EXCITED, GROUND, REAL, IMAGINARY, DETERMINANT = range(7)
-STATE = (EXCITED, GROUND, REAL, IMAGINARY)
+CLICK, MISS, EXCITED, GROUND, REAL, IMAGINARY, DETERMINANT = range(7)  # the order of the readings
 READOUT = ("false_positive", "false_negative")
 
 
 def derive(
     quantity: str,
-    values: Any,
+    readings: Any,
     slope: Callable[[int, str], Any],
     unknowns: Sequence[str],
     quotient: Callable[[Any, Any], Any],
-) -> list[Any]:
+) -> Sequence[Any]:
     """The real parts of a quantity. With several `unknowns`, an information is a flat matrix.
 
-    ``slope(i, name)`` is the derivative of the reading ``values[i]``. ``quotient(a, b)`` is a/b,
-    or 0 where a is 0.
+    ``slope(i, name)`` is the derivative of ``readings[i]``. ``quotient(a, b)`` is a/b, or 0 where
+    a is 0.
     """
-    pairs = [(a, b) for a in unknowns for b in unknowns]
+    x, pairs = unknowns[0], [(a, b) for a in unknowns for b in unknowns]
 
-    def product(i: int, pair: tuple[str, str]) -> Any:
-        return slope(i, pair[0]) * slope(i, pair[1])
+    def information(i: int, a: str, b: str) -> Any:
+        return quotient(slope(i, a) * slope(i, b), readings[i])
 
     match quantity:
         case "probability":
-            return [values[CLICK]]
+            return readings[:1]
         case "probabilities":
-            return [values[CLICK], values[MISS]]
+            return readings[:2]
         case "state":
-            return [values[i] for i in STATE]
+            return readings[EXCITED:DETERMINANT]
         case "slope":
             return [slope(CLICK, name) for name in unknowns]
-        case "cfi":  # p'^2/(p (1 - p))
-            return [quotient(product(CLICK, ab), values[CLICK] * values[MISS]) for ab in pairs]
+        case "cfi" if len(unknowns) == 1:
+            return [quotient(slope(CLICK, x) ** 2, readings[CLICK] * readings[MISS])]
+        case "cfi":  # outcome by outcome, since a rare one has the more accurate slopes
+            return [information(CLICK, a, b) + information(MISS, a, b) for a, b in pairs]
         case "qfi":  # |r'|^2 + det'^2/det, for the Bloch vector r
             return [
-                4 * sum(product(i, ab) for i in (EXCITED, REAL, IMAGINARY))
-                + quotient(product(DETERMINANT, ab), values[DETERMINANT])
-                for ab in pairs
+                4 * sum(slope(i, a) * slope(i, b) for i in (EXCITED, REAL, IMAGINARY))
+                + information(DETERMINANT, a, b)
+                for a, b in pairs
             ]
     # The SLD is 2 rho' + (1 - rho) det'/det.
-    x, rest = unknowns[0], (values[GROUND], values[EXCITED], -values[REAL], -values[IMAGINARY])
+    excited, ground, real, imaginary, det = readings[EXCITED:]
     return [
-        2 * slope(i, x) + quotient(slope(DETERMINANT, x) * part, values[DETERMINANT])
-        for i, part in zip(STATE, rest, strict=True)
+        2 * slope(i, x) + quotient(slope(DETERMINANT, x) * part, det)
+        for i, part in enumerate([ground, excited, -real, -imaginary], EXCITED)
     ]
 
 
-def from_parts(parts: Sequence[Any], i: Any) -> list[list[Any]]:
+def from_parts(parts: Any, i: Any) -> list[list[Any]]:
     """The rows of a Hermitian matrix, where `i` is SymPy's or Python's imaginary unit."""
     upper, lower, real, imaginary = parts
     return [[upper, real + i * imaginary], [real - i * imaginary, lower]]

@@ -8,6 +8,8 @@ import numpy as np
 import sympy as sp
 from sympy.codegen.cfunctions import expm1
 
+from .._numerics import EPS
+
 
 class Stable(sp.Function):
     """A real function with a `plain` meaning and a careful implementation in NUMPY and MPMATH."""
@@ -37,6 +39,10 @@ class chop(Stable):
     """A cosine, read as 0 if only the rounding of pi/2 keeps it from that."""
 
     plain = staticmethod(lambda u: u)
+
+
+class rounding(Stable):
+    """The rounding error of a sum of these terms, at the working precision."""
 
 
 class exprel(Stable):
@@ -150,30 +156,28 @@ _ONE_PLUS: dict[tuple[Any, Any, int], Callable[[sp.Expr], sp.Expr]] = {
 def _bend(z: Any, difference: Any) -> Any:
     """`bend`, from the `difference` sinc S - cos S, or by its series where that cancels."""
     result, small = np.asarray(difference / z), z < 0.01
-    if small.any():
+    if np.count_nonzero(small):
         z = z[small]
         result[small] = 1 / 3 - z * (1 / 30 - z * (1 / 840 - z * (1 / 45360 - z / 3991680)))
     return result
 
 
 NUMPY = {
-    "group": lambda u: u,
     "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
     "chop": lambda u: u * (abs(u) > 2e-15),
+    "rounding": lambda *terms: EPS / 2 * sum(map(abs, terms)),
     "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
     "expit": lambda u: 1 / (1 + np.exp(-u)),
     "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),  # never 0, which sinc_root divides by
     "bend": _bend,
     "if_real": lambda z: np.where(z.imag == 0, z.real, np.nan),
-    "size": abs,
 }
-MPMATH = {
+MPMATH = NUMPY | {
     "group": lambda u: u,
     "share": lambda a, b: a / (a + b),
-    "chop": lambda u: u * (abs(u) > 2e-15),
+    "rounding": lambda *terms: mp.eps * sum(map(abs, terms)),
     "exprel": lambda u: mp.expm1(u) / u,
-    "expit": lambda u: 1 / (1 + mp.exp(-u)),
+    "expit": mp.sigmoid,
     "half_root": lambda z: mp.sqrt(z) / 2,
     "bend": lambda z, difference: mp.hyp0f1(2.5, -z / 4) / 3,
-    "size": abs,
 }
