@@ -379,3 +379,25 @@ def test_an_infinite_slope_is_refused_but_does_not_stop_inference():
     assert_allclose(tm.posterior(model, tm.Uniform(0, 1), 2, 10).modes(), 0.2 * np.e)
     with pytest.raises(ValueError, match="no finite slope"):
         model.cfi([0, 0.5])
+
+
+@pytest.mark.parametrize("jumps", [[], [sigma_minus]])
+def test_the_slope_of_a_root_at_the_ends_of_its_domain(jumps):
+    def model(click):
+        ket = [sp.sqrt(x - 1), sp.sqrt(2 - x)]
+        return from_hamiltonian(0 * Z, x, ket, 1, click, domain=(1, 2), jumps=jumps)
+
+    assert_allclose(model(excited).slope([1, 1.5, 2]), np.exp(-len(jumps)), 1e-8)
+    assert model(PLUS).slope([1, 2]).tolist() == [np.inf, -np.inf]
+    assert_allclose(model(np.array([1, 1j]) / np.sqrt(2)).slope([1, 2]), 0, atol=1e-8)
+
+
+def test_a_million_radians_are_right_or_refused():
+    chirped = precessing(x / (2 * sp.sqrt(t)), 1)
+    assert abs(chirped.probability(1e6) - np.cos(5e5) ** 2) < 1e-9
+    resonant = x * Z / 2 + g * (sp.cos(1e6 * t) * X + sp.sin(1e6 * t) * Y)
+    for times in (1, np.linspace(0.01, 1, 100)):  # the legs of one path count together
+        with pytest.raises(ValueError, match="too many oscillations"):
+            from_hamiltonian(resonant, x, PLUS, t, excited, {t: times, g: 2e-8}).probability(1e6)
+    with pytest.raises(ValueError, match="too many oscillations"):
+        precessing(x * t, 1).probability(1e10)

@@ -210,3 +210,12 @@ def test_a_pi_pulse_on_resonance_takes_the_limit_along_the_unknown(omega, halves
     model = tm.Rabi(omega=omega, b0=halves * np.pi / 2 / t, t=t)
     limit = (2 * t / (halves * np.pi)) ** 2
     assert model.cfi(omega + np.array([0, 1e-15, 1e-9])) == pytest.approx([limit] * 3, rel=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(50_000,), (7, 9000), (2, 30_000), (1, 30_000)])
+def test_a_large_map_agrees_with_its_points_one_by_one(shape):
+    rng = np.random.default_rng(0)
+    omega, b0 = rng.uniform(0, 9, shape), rng.uniform(0, 3, shape[-1])
+    whole = tm.Rabi(omega, b0).cfi(2)
+    for i in zip(*rng.integers(0, shape, (20, len(shape))).T, strict=True):
+        assert_allclose(whole[i], tm.Rabi(omega[i], b0[i[-1]]).cfi(2), 1e-9)

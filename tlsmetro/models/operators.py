@@ -71,7 +71,7 @@ class Table:
         self.functions = Functions(columns, conditions)
 
     def __call__(self, at: Point, rows: slice = np.s_[:]) -> Numbers:
-        """The `rows`, and two more axes: one for the matrices or the times, and one for settings."""
+        """The `rows`, with two more axes: one for the matrices or times, and one for settings."""
         table, values = self.table[rows], self.functions(at)
         settings = values.shape[-1] if values.ndim > 1 else 1
         return np.tensordot(table, values, 1).reshape(*table.shape[:-2], -1, settings)
