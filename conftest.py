@@ -7,6 +7,9 @@ import pytest
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
+# A search for doctests would import each of these under the one name, and they would clash.
+collect_ignore_glob = ["tests/*/conftest.py"]
+
 
 def pytest_configure(config):
     config.option.nbval_sanitize_with = str(config.rootpath / "tests" / "nbval.cfg")

@@ -190,6 +190,62 @@ def test_a_lecturers_own_material_is_handed_out_or_named(kind, capsys):
     assert re.search("Left out: .*solution.*links.*counts.csv", capsys.readouterr().out)
 
 
+def handed_out(*cells):
+    """The sources of some cells, in the handout of a notebook with an odd name."""
+    nbformat.write(new_notebook(cells=list(cells)), "Übung (3).IPYNB")
+    assert main(["export", "handouts", "Übung (3).IPYNB"]) == 0
+    cells = lessons.read(Path("export/handouts/Übung (3).ipynb")).cells
+    return [re.sub(r"data:image/\S+?;base64,[\w+/=]+", "DATA", cell.source) for cell in cells]
+
+
+def test_pictures_and_links_are_found_in_every_spelling():
+    for name in ("it's.png", "a&b.png", "#1.png"):
+        Image.new("L", (8, 4)).save(name)
+    changed = {
+        """<img src="it's.png"> <IMG SRC = 'a&amp;b.png'>""": """<img src="DATA"> <IMG SRC = 'DATA'>""",
+        "![a](%231.png) ![b](a&b.png?raw=true)": "![a](DATA) ![b](DATA)",
+        "A stray `\n\n![a](a&b.png) `x`": "A stray `\n\n![a](DATA) `x`",
+        "![a](attachment:a%20b.svg)": "![a](DATA)",
+        "[![a](a&b.png)](x.ipynb) [b](<x y.ipynb> 'B')": "![a](DATA) b",
+        "<a class=c href='x.ipynb'>b</a>": "b",
+        "[a](Übung%20(3).ipynb)": "a",
+    }
+    kept = ["$n![x](y)$", "~~~\n![a](gone.png)\n~~~", r"\![a](gone.png)"]
+    attachments = {"a b.svg": {"image/svg+xml": "<svg/>"}}
+    cells = [new_markdown_cell(text, attachments=attachments) for text in [*changed, *kept]]
+    assert handed_out(*cells) == [*changed.values(), *kept]
+
+
+def test_the_files_that_a_notebook_needs_are_named(capsys):
+    names = ["notes.pdf", "my sheet.txt", "helper.py", "script.py", "unused.csv"]
+    for name in names:
+        Path(name).touch()
+    Path("runs").mkdir()
+    handed_out(
+        new_markdown_cell('[a](notes.pdf "A") [b][c]\n\n[c]: my%20sheet.txt'),
+        new_code_cell(f"import helper\n%run script.py\nPath('runs') / '{'é' * 200}.csv'"),
+    )
+    assert re.findall(r"; ([^;]+) \(copy it", capsys.readouterr().out) == [
+        *names[:2],
+        "script.py",
+        "runs",
+        "helper.py",
+    ]
+
+
+@pytest.mark.parametrize("block", ["```Py\r\n{}\r\n```", "1. So:\n   ~~~python\n   {}\n   ~~~"])
+def test_a_solution_may_stand_in_any_python_block(block):
+    notebook = lesson()
+    notebook.cells[6].source = block.format("product = 42")
+    assert next(lessons.exercises(notebook)).code == "product = 42"
+
+
+def test_a_number_finds_my_lesson_however_its_name_goes_on():
+    for name in ("01-mine.ipynb", "._01-mine.ipynb"):
+        Path(name).touch()
+    assert lessons.find("1", lessons.paths(Path())) == [Path("01-mine.ipynb")]
+
+
 def test_a_handouts_checks_can_be_opened_again():
     assert main(["export", "handouts", "0"]) == 0
     assert main(["export", "editable", "export/handouts"]) == 0

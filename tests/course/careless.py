@@ -2,7 +2,7 @@
 
 import re
 
-from tlsmetro.course.scopes import assigned
+from tlsmetro.course.sources import assigned
 
 SPOIL = """
 import numpy as _np

@@ -1,10 +1,14 @@
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
+import pandas as pd
 import pytest
 import sympy as sp
 from sympy import exp, pi, sin
 
 import tlsmetro as tm
-from tlsmetro.course.answers import NotRight
+from tlsmetro.course.feedback import NotRight
 
 x, y = sp.symbols("x y", real=True)
 t = sp.Symbol("t", positive=True)
@@ -85,3 +89,64 @@ def test_quotes_and_commas_are_named(answer, expected, word):
 def test_an_empty_answer_meets_no_condition():
     assert "empty" in feedback(tm.check.that, lambda a: np.asarray(a) > 1, [])
     assert feedback(tm.check.that, lambda a: len(a) == 0, []) is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (Fraction(1, 3), 1 / 3),
+        (Decimal("0.333"), 1 / 3),
+        (sp.Limit(sin(x) / x, x, 0), 1),
+        (sp.Integral(x, (x, 0, 1)), 0.5),
+        (sp.solve(x - 2, dict=True), 2),
+        (sp.solveset(x - 2), 2),
+        (sp.Eq(x, 2), 2),
+        (sp.solve(x - t, x, dict=True), t),
+        (sp.solve([x - 1, y - t], [x, y]), (1, t)),
+        (map(float, "12"), [1, 2]),
+        (pd.Series([1, 2]), [1, 2]),
+        (sp.Matrix([[1, 2]]), (1, 2)),
+        (sp.Matrix([[t, 1]]), sp.Matrix([t, 1])),
+        (np.array([[t, 0], [1, 1]]), sp.Matrix([[t, 0], [1, 1]])),
+        (sp.Symbol(r"\omega_{0}"), sp.Symbol("omega_0", real=True)),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_the_wrapping_of_an_answer_does_not_matter(answer, expected):
+    assert feedback(tm.check, answer, expected) is None
+
+
+def test_unwrapping_makes_no_wrong_answer_right():
+    square = sp.Matrix([[t, 0], [1, 1]])
+    for answer in square.T, [t, 0, 1, 1], [t, 0]:
+        assert feedback(tm.check, answer, square)
+    assert feedback(tm.check, {x: t, y: t}, t) and feedback(tm.check, [], t)
+    assert feedback(tm.check.roots, [(2, 1)], [(1, 2)])
+    assert feedback(tm.check.roots, sp.solveset(sin(x), x), [0, pi])
+
+
+def test_roots_may_come_with_their_multiplicities():
+    assert feedback(tm.check.roots, sp.roots((x - 3) ** 2 * (x + t), x), [3, -t]) is None
+    assert feedback(tm.check.roots, sp.roots((x - 3) ** 2 * (x + 1)), (1, 2))
+
+
+@pytest.mark.parametrize("form", [sp.Integer, Fraction, np.atleast_1d, lambda n: sp.Matrix([n])])
+def test_a_condition_takes_a_number_in_any_form(form):
+    def level(degrees):
+        return bool(np.cos(np.radians([degrees, 0])).sum() > 1.9) or "Too steep."
+
+    assert feedback(tm.check.that, level, form(10)) is None
+    assert feedback(tm.check.that, level, form(80)) == "Too steep."
+
+
+def test_a_condition_still_sees_an_exact_answer():
+    assert feedback(tm.check.that, lambda a: a == pi / 4, pi / 4) is None
+    assert feedback(tm.check.that, lambda a: len(a) == 2 or "Two.", np.ones(1)) == "Two."
+    assert feedback(tm.check.that, lambda a: not a > 1, None)
+
+
+@pytest.mark.parametrize(("answer", "right"), [("f(x)", "f(x)"), (["B"], "b"), ("T", "T"), (2, 2)])
+def test_an_option_may_be_any_text(answer, right):
+    options = {option: f"Not {option}." for option in ("f(x)", "b", "t", "T", 2)}
+    assert feedback(tm.check.choice, answer, right, options) is None
+    assert feedback(tm.check.choice, answer, "t", options) == f"Not {right}."

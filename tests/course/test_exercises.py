@@ -5,8 +5,7 @@ import pytest
 import sympy as sp
 
 import tlsmetro as tm
-from tlsmetro.course.answers import NotRight
-from tlsmetro.course.exercises import Feedback
+from tlsmetro.course.feedback import Feedback, NotRight
 
 x, t, q = sp.symbols("x t q", positive=True)
 plain_x = sp.Symbol("x")

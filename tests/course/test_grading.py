@@ -13,7 +13,7 @@ from nbformat import v4
 
 from tlsmetro.cli import main
 from tlsmetro.course import lessons
-from tlsmetro.course.scopes import assigned
+from tlsmetro.course.sources import assigned
 
 pytestmark = pytest.mark.release
 

@@ -66,7 +66,7 @@ def test_no_formula_is_both_proved_and_corrected(report):
 
 
 def test_the_later_steps_of_the_appendix_follow_from_its_first_two():
-    steps = {number: step.subs(definitions) for number, (_, step) in rabi.appendix(1).items()}
+    steps = {number: step.subs(definitions) for number, step in rabi.appendix(1).items()}
     for zero, one in [(steps["(59)"], steps["(60)"]), (steps["(4), (61)"], steps["(5), (62)"])]:
         solution = {rabi.c0: zero, rabi.c1: one, rabi.rate: zero.diff(t)}
         rates = {"(55)": zero.diff(t), "(56)": one.diff(t), "(57)": zero.diff(t, 2)}
@@ -77,7 +77,7 @@ def test_the_later_steps_of_the_appendix_follow_from_its_first_two():
 
 def test_a_wrong_formula_is_marked_and_stands_beside_the_right_one():
     report = ledger.lookup(5, "Rabi")
-    printed, right = (rabi.appendix(sign)["(5), (62)"][1] for sign in (1, -1))
+    printed, right = (rabi.appendix(sign)["(5), (62)"] for sign in (1, -1))
     page = report._repr_html_()
     for label, formula in [("as printed (wrong): ", printed), ("corrected: ", right)]:
         assert any(label in p and sp.latex(formula) in p for p in page.split("<p "))
@@ -159,7 +159,7 @@ def test_a_terminal_gets_ascii_and_a_notebook_gets_mathematics(report):
 def test_the_command_fails_when_a_printed_formula_is_broken(monkeypatch, capsys):
     monkeypatch.setattr(ledger, "ENTRIES", [e for e in ledger.ENTRIES if 29 in e.equations])
     assert main(["verify"]) == 0
-    monkeypatch.setattr(rabi, "S", rabi.S * (1 + sp.Rational(1, 10**20)))
+    monkeypatch.setattr(rabi, "SIN", rabi.SIN * (1 + sp.Rational(1, 10**20)))
     assert main(["verify", "--paper", "Rabi"]) == 1
     assert "UNEXPECTED: false" in capsys.readouterr().out
 

@@ -11,8 +11,8 @@ import sympy as sp
 from careless import careless
 
 from tlsmetro.course import lessons, sealing
-from tlsmetro.course.scopes import assigned
 from tlsmetro.course.server import WIDGET_VIEW
+from tlsmetro.course.sources import assigned
 
 pytestmark = pytest.mark.parametrize("path", lessons.paths(), ids=lambda path: path.stem)
 

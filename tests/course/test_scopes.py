@@ -7,7 +7,7 @@ from nbformat import v4
 
 import tlsmetro as tm
 from tlsmetro.course import lessons, sealing
-from tlsmetro.course.packing import pack
+from tlsmetro.course.sources import pack
 
 RIGHT, WRONG, BLANK = "✓ Correct.", "✗ Not yet.", "✎ Your turn."
 START = "import numpy as np\nimport tlsmetro as tm"
@@ -66,6 +66,9 @@ def tasks(kernel, lesson):
         ("data *= 0\nrows[0].clear()\nrng.random()\ntotal = 13", RIGHT),
         ("slope = None\ndraw()\ntotal = 13", RIGHT),
         ("np.pi = 3\ntm.check = None\ntotal = 13", RIGHT),
+        ("import sympy as s\ntotal = s.lambdify((), 13 * s.cos(0.0, evaluate=False), np)()", RIGHT),
+        ("from sympy import *\ntotal: int = Integer(13)", RIGHT),
+        ("%time total = 13", RIGHT),
         ("%%capture\nslope = 0\ntotal = 13", RIGHT),
         ("n = 0\ntotal = 3", WRONG),
         ("slope = 0\ntotal = 3", WRONG),
@@ -170,6 +173,15 @@ def test_any_shape_of_gap_can_open_a_notebook(kernel, gap, check, answer):
     lesson = sealed(exercise(gap, check, answer))
     kernel.run(lesson.cells[0].source)
     assert kernel.verdict(answer, next(lessons.exercises(lesson)), ids=False) == RIGHT
+
+
+def test_an_error_in_an_authors_check_becomes_feedback(kernel):
+    lesson = sealed(START, exercise("b = ...", "assert b.real == 6, 'Not six.'", "b = 6"))
+    kernel.run_all(lesson)
+    (task,) = lessons.exercises(lesson)
+    for answer, words in ("b = 5", "Not six."), ("b = 'six'", "AttributeError"):
+        verdict = kernel.verdict(answer, task)
+        assert verdict.startswith(WRONG) and words in verdict
 
 
 def test_sealing_hides_a_check_and_loses_nothing(lesson):

@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tlsmetro.cli import main
-from tlsmetro.course import lessons, slides
+from tlsmetro.course import lessons, slides, typesetting
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="8" height="4"><circle r="2"/></svg>'
 FAULTS = r"""() => [...document.querySelectorAll("section")].flatMap((slide, i) => {
@@ -115,6 +115,34 @@ def test_an_answer_never_shares_a_slide_with_its_question():
         "Topic Go on .",
     ]
     assert "Count." in notes and "print(7)" in notes
+
+
+@pytest.mark.parametrize(
+    ("source", "formulas"),
+    [
+        ("| a | b |\n|---|---|\n| $|0\\rangle$ | $|c|^2$ |", ["$|0\\rangle$", "$|c|^2$"]),
+        ("So\n$$\na\n- b\n=\nc\n$$", ["$$\na\n- b\n=\nc\n$$"]),
+        (
+            "<div>$a<b$ \\begin{align}u\\end{align}</div>",
+            ["$a<b$", "$$\\begin{align}u\\end{align}$$"],
+        ),
+        (r"\\(a*b*c\\) and \\[d\\]", ["$a*b*c$", "$$d$$"]),
+        (r"$\text{if $x$}$, not \$5 or \$6", [r"$\text{if $x$}$"]),
+        ("`$a$` <td>$5</td><td>$6</td>\n\n~~~\n$HOME\n\n$PATH$\n~~~", []),
+    ],
+)
+def test_formulas_are_found_as_jupyterlab_finds_them(source, formulas):
+    page = BeautifulSoup(typesetting.markdown(source), "html.parser")
+    assert [formula.text for formula in page(class_="math")] == formulas
+
+
+def test_html_stays_within_its_cell():
+    shown, notes = deck(
+        markdown("# Topic\n\n<div><script>alert(1)</script>Open"),
+        markdown("</section><div>Said", "notes"),
+        markdown('<details><summary class="a">Why</summary>\n\nType `<details>`.\n\n</details>'),
+    )
+    assert shown == ["Topic Open Why Type <details> ."] and notes.strip() == "Said"
 
 
 def test_everything_is_held_or_named(everything, tmp_path, capsys):

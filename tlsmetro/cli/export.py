@@ -57,7 +57,7 @@ def plan(args: Namespace, folder: Path) -> dict[Path, Path]:
     return targets
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     from ..course import editions
 
     folder = (args.output or Path("export", args.kind)).expanduser()
@@ -80,4 +80,3 @@ def run(args: Namespace) -> int:
             lessons.write(folder / "nbgrader_config.py", NBGRADER_CONFIG)
         if importlib.util.find_spec("nbgrader") is None:
             print("To release and grade these, install nbgrader: pip install nbgrader")
-    return 0

@@ -1,11 +1,10 @@
 """``tlsmetro gallery``: every explorer, with its lesson's questions and no code, under Voilà."""
 
-import functools
-import importlib.util
-import inspect
 import re
 import tempfile
 from argparse import ArgumentParser, Namespace
+from functools import cache
+from inspect import getdoc
 from pathlib import Path
 from typing import Any
 
@@ -30,19 +29,14 @@ def exhibits() -> dict[str, tuple[str, str]]:
     for path in lessons.paths():
         cells = lessons.read(path).cells
         for before, cell, after in zip(cells, cells[1:], cells[2:], strict=False):
-            call = cell.cell_type == "code" and re.search(
-                r"^tm\.explore\.(\w+)\(", cell.source, re.M
-            )
-            if call and call[1] not in found:
+            for name in re.findall(r"(?m)^tm\.explore\.(\w+)\(", cell.source):
                 paragraphs = before.source.split("\n\n")
                 tasks = [text for text in paragraphs if text.startswith(("1. ", "- "))]
                 answer = after.source if lessons.role(after) == "answer" else ""
-                found[call[1]] = lessons.label(path), f"{(tasks or paragraphs)[-1]}\n\n{answer}"
-    found |= {name: ("Extra", "") for name in explore.__all__ if name not in found}
-    return {
-        name: (f"{lesson} · {name.replace('_', ' ').capitalize()}", text)
-        for name, (lesson, text) in found.items()
-    }
+                title = f"{lessons.label(path)} · {name.replace('_', ' ').capitalize()}"
+                if cell.cell_type == "code":
+                    found.setdefault(name, (title, f"{(tasks or paragraphs)[-1]}\n\n{answer}"))
+    return found | {name: (name, "") for name in explore.__all__ if name not in found}
 
 
 def view(start: str) -> Any:
@@ -51,10 +45,10 @@ def view(start: str) -> Any:
 
     shown = exhibits()
 
-    @functools.cache
+    @cache
     def panels(name: str) -> tuple[Any, Any]:
         function, (title, text) = getattr(explore, name), shown[name]
-        summary = (inspect.getdoc(function) or "").partition("\n\n")[0]
+        summary = (getdoc(function) or "").partition("\n\n")[0]
         data = {"text/markdown": f"## {title}\n\n{summary}\n\n{text}"}
         output = {"output_type": "display_data", "data": data, "metadata": {}}
         notes = widgets.Output(outputs=(output,), layout={"flex": "1 1 300px", "max_width": "50em"})
@@ -81,24 +75,20 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
-def run(args: Namespace) -> int:
-    if importlib.util.find_spec("voila") is None:
+def run(args: Namespace) -> None:
+    try:
+        from voila.app import Voila
+    except ImportError:
         raise ValueError(
             "this needs Voilà: pip install voila, or in a clone uv run --extra gallery"
-        )
+        ) from None
     if not 0 < args.port < 65536:
         raise ValueError(f"--port must be from 1 to 65535, got {args.port}")
-    from voila.app import Voila
-
     code = f"from {__name__} import view\nview({args.explorer!r})"
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = nbformat.v4.new_notebook(
-        cells=[nbformat.v4.new_code_cell(code)],
-        metadata={"kernelspec": kernel, "title": "tlsmetro gallery"},
-    )
+    notebook = lessons.read(lessons.paths()[0])  # for its kernel
+    notebook.cells, notebook.metadata.title = [nbformat.v4.new_code_cell(code)], "tlsmetro gallery"
     with tempfile.TemporaryDirectory() as folder:
         nbformat.write(notebook, path := Path(folder, "gallery.ipynb"))
         options = ["--Voila.ip=127.0.0.1", f"--port={args.port}", f"--theme={args.theme}"]
         options += ["--no-browser"] * args.no_browser
         Voila.launch_instance([str(path), *options], tornado_settings=SERVER)
-    return 0

@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..course import lessons
 
 RECORD = ".tlsmetro.json"  # which version of each file was unpacked
-SWITCHES = ("--allow-root", "--no-browser", "--debug")
+HIDDEN = r"(^|/)(\.|__)"  # checkpoints and caches
+FORWARDED = "--(allow-root|no-browser|debug|.+=.*)"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,10 +38,10 @@ def unpack(folder: Path) -> tuple[list[str], list[str]]:
         before = {}  # no record, or a damaged one
     versions, added, newer = dict(before), [], []
     for source in sorted(lessons.FOLDER.rglob("*")):
-        relative = source.relative_to(lessons.FOLDER)
-        if not source.is_file() or any(part.startswith((".", "__")) for part in relative.parts):
+        name = source.relative_to(lessons.FOLDER).as_posix()
+        if source.is_dir() or re.search(HIDDEN, name):
             continue
-        name, target, content = relative.as_posix(), folder / relative, source.read_bytes()
+        target, content = folder / name, source.read_bytes()
         version = hashlib.sha256(content).hexdigest()
         if not target.exists():
             lessons.write(target, content)
@@ -53,9 +55,9 @@ def unpack(folder: Path) -> tuple[list[str], list[str]]:
     return added, newer
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     for word in args.forwarded:
-        if word not in SWITCHES and not (word.startswith("--") and "=" in word):
+        if not re.fullmatch(FORWARDED, word):
             raise ValueError(f"unknown argument {word}: write JupyterLab's as --option=value")
     if not 0 <= (args.port or 0) <= 65535:
         raise ValueError(f"--port must be from 0 to 65535, got {args.port}")
@@ -77,5 +79,4 @@ def run(args: Namespace) -> int:
             "port": args.port,
         }
         given = [f"--{name}={value}" for name, value in options.items() if value is not None]
-        LabApp.launch_instance([*given, *args.forwarded])
-    return 0
+        LabApp.launch_instance(given + args.forwarded)

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from ..course import ledger
 
 PAPERS = {
-    "Rabi": "The Rabi paper: Law and Bernad, arXiv:2411.10199v2",
+    "rabi": "The Rabi paper: Law and Bernad, arXiv:2411.10199v2",
     "thermometry": "The thermometry paper: Boeyens, Seah and Nimmrichter, arXiv:2108.07025",
 }
 KEY = """\
@@ -25,31 +25,18 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NUMBER",
         help="look up an equation (65), a range (55-62) or a figure (fig3), with its formulas",
     )
-    parser.add_argument("--paper", type=str.lower, choices=[name.lower() for name in PAPERS])
-
-
-def list_all(args: Namespace) -> ledger.Report:
-    report = ledger.Report()
-    for paper, title in PAPERS.items():
-        if args.paper in (None, paper.lower()):
-            part = ledger.run(entry for entry in ledger.ENTRIES if entry.paper == paper)
-            print(f"{title}\n\n{part}\n", flush=True)
-            report += part
-    print(f"{KEY}\n\n{report.summary()}")
-    return report
-
-
-def look_up(args: Namespace) -> ledger.Report:
-    # The shell splits "Fig. 3" and "Eq. 65" in two.
-    numbers = re.findall(r"(?:[a-z]+\.? )?[^\s,]+", " ".join(args.numbers), re.I)
-    report = ledger.Report()
-    for number in numbers:
-        part = ledger.lookup(number, args.paper)
-        print(f"{part}\n", flush=True)
-        report += part
-    return report
+    parser.add_argument("--paper", type=str.lower, choices=PAPERS)
 
 
 def run(args: Namespace) -> int:
-    report = look_up(args) if args.numbers else list_all(args)
-    return 0 if all(result.as_expected for result in report) else 1
+    # The shell splits "Fig. 3" and "Eq. 65" in two.
+    numbers = re.findall(r"(?i)(?:[a-z]+\.? )?[^\s,]+", " ".join(args.numbers))
+    if numbers:
+        reports = [ledger.lookup(number, args.paper) for number in numbers]
+        print(*reports, sep="\n\n")
+    else:
+        papers = [args.paper] if args.paper else PAPERS
+        report = ledger.run(entry for entry in ledger.ENTRIES if entry.paper.lower() in papers)
+        print(*map(PAPERS.get, papers), report, KEY, report.summary(), sep="\n\n")
+        reports = [report]
+    return 0 if all(result.as_expected for report in reports for result in report) else 1

@@ -8,44 +8,49 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from . import lessons, references, sealing
-from .scopes import assigned
+from . import lessons, sealing
+from .references import References
+from .sources import assigned
 
 
 def make(kind: str, source: Path, links: Mapping[Path, str]) -> tuple[str, list[str]]:
     """The text of one edition of the notebook at `source`, and what it leaves out."""
     notebook, left_out = lessons.read(source), list[str]()
+    references = References(source.parent, links, left_out)
     if kind == "editable":
         sealing.unseal(notebook)
-        return nbformat.writes(notebook) + "\n", references.files(notebook, source.parent)
-    for cell in notebook.cells:
-        cell.metadata.pop("wrong", None)
-    if kind == "solved":
+    elif kind == "solved":
         solve(notebook, source.parent)
-    if kind in ("handouts", "nbgrader"):
-        drop(notebook, "answer")
-        answers = sealing.seal(notebook)
-        if kind == "nbgrader":
-            mark_for_grading(notebook, answers)
-        drop(notebook, "solution")
-        clear_outputs(notebook)  # They would settle the predictions.
+    elif kind != "slides":
+        withhold(notebook, graded=kind == "nbgrader")
         left_out.append("cells tagged solution or answer, and outputs")
-    left_out += references.resolve(notebook, source.parent, links)
+    for cell in notebook.cells:
+        if kind != "editable":
+            cell.metadata.pop("wrong", None)
+            references.resolve(cell)
+        if kind != "slides":
+            references.name_files(cell.source)
     if kind == "slides":
         from .slides import slides  # nbconvert is slow to import
 
         return slides(notebook, left_out), left_out
-    return nbformat.writes(notebook) + "\n", left_out + references.files(notebook, source.parent)
+    return nbformat.writes(notebook) + "\n", left_out
 
 
 def drop(notebook: NotebookNode, role: str) -> None:
     notebook.cells = [cell for cell in notebook.cells if role not in cell.metadata.get("tags", [])]
 
 
-def clear_outputs(notebook: NotebookNode) -> None:
+def withhold(notebook: NotebookNode, graded: bool) -> None:
+    """Seal the checks, and take out all else that gives an answer away."""
+    drop(notebook, "answer")
+    answers = sealing.seal(notebook)
+    if graded:
+        mark_for_grading(notebook, answers)
+    drop(notebook, "solution")
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
-        if cell.cell_type == "code":
+        if "outputs" in cell:  # They would settle the predictions.
             cell.outputs, cell.execution_count = [], None
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import html
-import re
+import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr, suppress
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -14,55 +14,23 @@ from IPython import get_ipython
 from IPython.display import display
 from IPython.utils.capture import capture_output
 
-from .answers import Mistakes, NotRight, Roots, compare, is_blank, typing_slip
-from .packing import unpack
-from .scopes import Attempt, Names, sitting
+from .answers import Mistakes, Roots, compare, numeric
+from .feedback import BLANK, NOT_BEGUN, Feedback, NotRight, Unanswered, blaming, require
+from .scopes import Names, sitting
+from .sources import unpack
 
-LOOKS = {  # Translucent tints under the theme's own text colour suit light and dark themes.
-    "right": ("✓ Correct.", "0, 158, 115"),
-    "wrong": ("✗ Not yet.", "213, 94, 0"),
-    "blank": ("✎ Your turn.", "86, 140, 200"),
-}
-BLANK = "Replace `...` with your answer, run that cell, then run this check."
-NOT_BEGUN = "Choose Run ▸ Run All Cells from the menu first."
 LINE = 120  # characters; more would bury the feedback that follows them
-
-
-class Feedback:
-    """One line for the learner. Backticks mark code, and everything is escaped."""
-
-    def __init__(self, status: str, message: str) -> None:
-        self.title, self.colour = LOOKS[status]
-        self.message = message
-
-    def __repr__(self) -> str:
-        return f"{self.title} {self.message}".strip()
-
-    def _repr_html_(self) -> str:
-        text = re.sub("`([^`]*)`", r"<code>\1</code>", html.escape(self.message))
-        style = (
-            f"border-left: 4px solid rgb({self.colour}); padding: 6px 12px; "
-            f"background-color: rgba({self.colour}, 0.12)"
-        )
-        return f'<div role="status" style="{style}"><b>{self.title}</b> {text}</div>'
-
-
-def guarded(function: Callable, arguments: tuple, blame: str, typed: tuple = ()) -> Any:
-    """Call code that depends on the learner, who `typed` some values. Errors become feedback."""
-    try:
-        with np.errstate(all="ignore"):
-            return function(*arguments)
-    except Exception as error:
-        if "ellipsis" in str(error).lower():
-            raise NotRight(BLANK, "blank") from None
-        fault = f"{blame} raised `{type(error).__name__}: {error!s:.200}`."
-        raise NotRight(fault + "".join(map(typing_slip, typed))) from None
 
 
 def describe(arguments: tuple) -> str:
     """Name a trial of a learner's function by its arguments, if they fit on a line."""
     text = ", ".join(map(str, arguments))
     return f"input `{text}`" if len(text) <= LINE and "\n" not in text else "one of our inputs"
+
+
+def bare(option: Any) -> str:
+    """An option without its case, and without the marks that may stand around it."""
+    return str(option).strip("()[]{}.,*'\" ").casefold()
 
 
 class Check:
@@ -106,7 +74,9 @@ class Check:
         >>> tm.check(0.25, 0.5, mistakes=[(0.25, "That is the variance.")])
         ✗ Not yet. That is the variance.
         """
-        self._judge(lambda: compare(answer, expected, mistakes, **options), answer, note)
+        with self._verdict(note):
+            require(answer)
+            compare(answer, expected, mistakes, options)
 
     def roots(
         self, answer: Any, expected: Any, *, mistakes: Mistakes = (), note: str = "", **options: Any
@@ -126,7 +96,9 @@ class Check:
         >>> tm.check.roots([3.0], [-1, 3])
         ✗ Not yet. What you have is right, but you have found 1 of 2. Look for another solution.
         """
-        self(answer, Roots(expected, options), mistakes=mistakes, note=note)
+        with self._verdict(note):
+            require(answer)
+            compare(answer, expected, mistakes, options, Roots)
 
     def choice(self, answer: Any, correct: str, options: Mapping[str, str]) -> None:
         """Check a multiple-choice answer.
@@ -146,17 +118,16 @@ class Check:
         >>> tm.check.choice("(B)", "b", {"a": "Try N = 4.", "b": "Errors fall as 1/√N."})
         ✓ Correct. Errors fall as 1/√N.
         """
-        names = {option.casefold(): option for option in options}
-
-        def judge() -> None:
-            chosen = names.get(str(answer).strip("(). ").casefold())
-            if chosen is None:
+        with self._verdict(options[correct]):
+            require(answer)
+            chosen = [option for option in options if bare(option) == bare(answer)]
+            if len(chosen) > 1:  # such as "T" and "t"
+                chosen = [option for option in chosen if option == answer]
+            if not chosen:
                 listed = ", ".join(f'`"{option}"`' for option in options)
                 raise NotRight(f"Answer with one of {listed}.")
-            if chosen != correct:
-                raise NotRight(options[chosen])
-
-        self._judge(judge, answer, options[correct])
+            if correct not in chosen:
+                raise NotRight(options[chosen[0]])
 
     def function(
         self,
@@ -187,27 +158,24 @@ class Check:
         >>> tm.check.function(lambda p: 2 * p * (1 - p), lambda p: p - p**2, [0.5, 0.1])
         ✗ Not yet. With input `0.5`: Your answer is too large by a factor of 2.
         """
-        options = {"rtol": 1e-6} | options
-
-        def judge() -> None:
+        with self._verdict(note):
+            require(answer)
             if not callable(answer):
                 raise NotRight("The answer should be a function: use `def`, and do not call it.")
             for case in inputs:
                 arguments = case if isinstance(case, tuple) else (case,)
                 given = f"With {describe(arguments)}:"
-                copies = tuple(a.copy() if isinstance(a, np.ndarray) else a for a in arguments)
-                result = guarded(answer, copies, f"{given} Your function")
-                if is_blank(result):
-                    raise NotRight(BLANK, "blank")
+                copies = [deepcopy(a) if isinstance(a, np.ndarray | list) else a for a in arguments]
+                with blaming(f"{given} Your function"):
+                    result = answer(*copies)
+                require(result)
                 if result is None:
                     raise NotRight("Your function returns nothing. Is `return` missing?")
                 slips = [(slip(*arguments), message) for slip, message in mistakes]
                 try:
-                    compare(result, expected(*arguments), slips, **options)
+                    compare(result, expected(*arguments), slips, {"rtol": 1e-6} | options)
                 except NotRight as fault:
                     raise NotRight(f"{given} {fault}") from None
-
-        self._judge(judge, answer, note)
 
     def that(self, test: Callable, *answers: Any, otherwise: str = "", note: str = "") -> None:
         """Check any condition.
@@ -217,7 +185,7 @@ class Check:
         test
             Takes the answers, and gives True, False, or feedback on a failure.
         *answers
-            The learner's values.
+            The learner's values. SymPy's numbers and the like are also tried as floats.
         otherwise, note
             The feedback if the test gives False, and if it gives True.
 
@@ -228,16 +196,24 @@ class Check:
         ✗ Not yet. 30 shots are too few.
         """
 
-        def judge() -> None:
-            met = guarded(test, answers, "Trying your answer", typed=answers)
+        def objection(values: Iterable) -> str | None:
+            met = test(*values)
             if isinstance(met, str):
-                raise NotRight(met)
-            if isinstance(met, np.ndarray | list) and not np.size(met):
-                raise NotRight("Your answer is empty.")
-            if not guarded(lambda: bool(np.all(met)), (), "Trying your answer"):
-                raise NotRight(otherwise or "That does not meet the target.")
+                return met
+            if not np.size(met):
+                return "Your answer is empty."
+            return None if np.all(met) else otherwise or "That does not meet the target."
 
-        self._judge(judge, answers, note)
+        with self._verdict(note), blaming("Trying your answer", *answers):
+            require(answers)
+            numbers, objections = list(map(numeric, answers)), []
+            if any(map(operator.is_not, answers, numbers)):  # The test may need either form.
+                for values in answers, numbers:
+                    with suppress(Exception):
+                        objections.append(objection(values))
+            objections = objections or [objection(answers)]
+            if None not in objections:
+                raise NotRight(objections[0])
 
     def outline(self, cells: str) -> None:
         """Tell the kernel which cells are the lesson's, and which are gaps.
@@ -257,21 +233,16 @@ class Check:
         """
         scaffold, code = unpack(packed)
         if not (gap and get_ipython()):
-            exec(code, namespace)
-            return
-        state = sitting(get_ipython())
-        try:
-            attempt = self._attempt(gap)
+            return exec(code, namespace)
+        with self._verdict(), blaming("Checking your answer"):
+            attempt = sitting(get_ipython()).take(gap, self._strict)
             scope = dict(attempt.lesson)
-            with capture_output():
-                exec(scaffold, scope)
-            exec(code, scope | {name: attempt.answers[name] for name in state.outline[gap]})
-        except NameError as error:
-            self._refuse(NotRight(f"The lesson's `{error.name}` is missing. {NOT_BEGUN}", "blank"))
-        except NotRight as fault:
-            self._refuse(fault)
-        finally:
-            state.finish(gap)
+            try:
+                with capture_output():
+                    exec(scaffold, scope)
+                exec(code, scope | attempt.values)
+            except NameError as error:
+                raise Unanswered(f"The lesson's `{error.name}` is missing. {NOT_BEGUN}") from None
 
     def graded(self, gap: str, packed: str = "") -> None:
         """The check of an nbgrader assignment, which ``tlsmetro export`` writes.
@@ -282,17 +253,13 @@ class Check:
         """
         if packed:  # nbgrader would take the point away for a warning or a progress bar.
             with self.strict(), redirect_stderr(sys.stdout):
-                self.sealed(packed, {}, gap)
-            return
+                return self.sealed(packed, {}, gap)
         try:
-            if "return ..." in self._attempt(gap).source:
-                raise NotRight(BLANK, "blank")
+            if "return ..." in sitting(get_ipython()).take(gap).source:
+                raise Unanswered(BLANK)
+            print("Answered. It will be marked after you submit.")
         except NotRight as fault:
             print(fault, file=sys.stderr)
-        else:
-            print("Answered. It will be marked after you submit.")
-        finally:
-            sitting(get_ipython()).finish(gap)
 
     @contextmanager
     def strict(self) -> Iterator[None]:
@@ -311,37 +278,18 @@ class Check:
         finally:
             self._strict = before
 
-    def _attempt(self, gap: str) -> Attempt:
-        """The last run of a gap, provided that it gave every answer."""
-        state = sitting(get_ipython())
-        if gap not in state.outline:
-            raise NotRight(NOT_BEGUN, "blank")
-        attempt = state.attempts.get(gap)
-        if not attempt or (attempt.doubted and not self._strict):  # A grader runs each cell once.
-            raise NotRight("Run your answer's cell, then this check.", "blank")
-        if attempt.error:
-            raise NotRight(f"Your cell raised `{type(attempt.error).__name__}`. Mend that first.")
-        for name in state.outline[gap]:
-            if name not in attempt.answers:
-                raise NotRight(f"Your cell must set `{name}`. Run it, then this check.", "blank")
-            if is_blank(attempt.answers[name]):
-                raise NotRight(BLANK, "blank")
-        return attempt
-
-    def _judge(self, judge: Callable[[], None], answer: Any, note: str) -> None:
+    @contextmanager
+    def _verdict(self, note: str | None = None) -> Iterator[None]:
+        """Show the feedback that a ``with`` block raises, or else that the answer is right."""
         try:
-            if is_blank(answer):
-                raise NotRight(BLANK, "blank")
-            judge()
+            yield
         except NotRight as fault:
-            self._refuse(fault)
+            if self._strict:
+                raise
+            display(Feedback(fault.status, str(fault)))
         else:
-            display(Feedback("right", note))
-
-    def _refuse(self, fault: NotRight) -> None:
-        if self._strict:
-            raise fault from None
-        display(Feedback(fault.status, str(fault)))
+            if note is not None:
+                display(Feedback("right", note))
 
 
 check = Check()

@@ -17,10 +17,11 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the notebooks inside the package; a checkout has them beside it.
 FOLDER = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
 ROLES = ("exercise", "gap", "check", "hint", "solution", "answer", "setup")
+PYTHON_BLOCK = re.compile(r"(?ims)^ *(`{3,}|~{3,}) *i?py(?:thon3?)?\s*?\n(.*?)\s*^ *\1")
 
 
 def paths(folder: Path | None = None) -> list[Path]:
-    return sorted((folder or FOLDER).glob("*.ipynb"))
+    return sorted((folder or FOLDER).glob("[!.]*.ipynb"))
 
 
 def find(name: str, nearby: Sequence[Path] = ()) -> list[Path]:
@@ -28,13 +29,14 @@ def find(name: str, nearby: Sequence[Path] = ()) -> list[Path]:
 
     One of the notebooks `nearby` is preferred to the installed lesson.
     """
-    if name.endswith(".ipynb"):
-        if not Path(name).is_file():
-            raise ValueError(f"there is no file {Path(name).resolve()}: give a notebook's path")
-        return [Path(name)]
+    given = Path(name).expanduser()
+    if given.suffix.lower() == ".ipynb":
+        if not given.is_file():
+            raise ValueError(f"there is no file {given.resolve()}: give a notebook's path")
+        return [given]
     for choice in (nearby, paths()):
         found = [path for path in choice if label(path) in (name.zfill(2), name.upper())]
-        if not found and (own := paths(Path(name))):
+        if not found and (own := paths(given)):
             return own
         if len(name) > 2:  # A number is no part of a name.
             found = found or [path for path in choice if name.lower() in path.stem.lower()]
@@ -47,7 +49,8 @@ def find(name: str, nearby: Sequence[Path] = ()) -> list[Path]:
 
 
 def label(path: Path) -> str:
-    return path.stem.partition("_")[0]
+    """A lesson's number or letter, with which its name begins."""
+    return re.split(r"[\W_]", path.name)[0]
 
 
 def read(path: Path) -> NotebookNode:
@@ -88,10 +91,10 @@ class Exercise:
     @property
     def code(self) -> str:
         """The solution's last Python block, which stands in for the whole gap cell."""
-        blocks = re.findall(r"^```python\n(.*?)\n```", self.solution.source, re.M | re.S)
+        blocks = PYTHON_BLOCK.findall(self.solution.source)
         if not blocks:
             raise ValueError(f"add a ```python block to the solution of {self.gap.source!r:.60}")
-        return blocks[-1]
+        return textwrap.dedent(blocks[-1][1])
 
     @property
     def strict_check(self) -> str:
@@ -116,8 +119,9 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     """Run every cell in a fresh kernel of this Python, and keep explorers as pictures."""
     import zmq
     from nbclient import NotebookClient
-    from nbclient.exceptions import CellExecutionError
+    from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+    started = []
     client = NotebookClient(
         notebook,
         kernel_name="python3",
@@ -125,6 +129,7 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
+        on_cell_start=lambda cell, **_: started.append(cell.source),
         resources={"metadata": {"path": str(folder)}},
     )
     client.km = client.create_kernel_manager()
@@ -134,7 +139,8 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     try:
         client.execute(cleanup_kc=True, env=os.environ | {"TQDM_DISABLE": "1"})  # no bars to save
     except CellExecutionError as error:
-        cell = next(c for c in notebook.cells if any("ename" in o for o in c.get("outputs", [])))
         fault = f"{error.ename}: {error.evalue}"
-        raise ValueError(f"fix the cell {cell.source!r:.160}, which raised {fault}") from error
+        raise ValueError(f"fix the cell {started[-1]!r:.160}, which raised {fault}") from error
+    except DeadKernelError:
+        raise ValueError(f"fix the cell {started[-1]!r:.160}, in which the kernel died") from None
     strip_views(notebook)

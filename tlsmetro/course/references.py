@@ -1,81 +1,115 @@
 """What a notebook refers to outside itself: pictures, other notebooks and files."""
 
-import base64
 import mimetypes
+import os
 import re
+from base64 import b64encode
 from collections.abc import Mapping
+from dataclasses import dataclass
+from html import unescape
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from nbformat import NotebookNode
 
-# Each pattern first matches code and comments, so that an example in them is passed over.
-VERBATIM = r"(?P<ticks>`+)(?s:.*?)(?P=ticks)|<!--(?s:.*?)-->|"
-PICTURE = re.compile(
-    VERBATIM
-    + r"""(?P<before>!\[(?:[^][]|\[[^][]*])*]\(\s*   # ![words](
-        | <(?:img|audio|video|source)\b[^>]*?\bsrc=["']?
-        | ^\[[^]]+]:\s*(?=\S+\.(?:png|jpe?g|gif|svg|webp)\b))   # [name]: for ![words][name]
-    (?P<path>(?<=["'])[^"']+ | <[^>]+> | (?:[^\s()>]|\([^()]*\))+)""",
-    re.M | re.X | re.I,
-)
-NOTEBOOK = r"""(?P<path>[^():"]+\.ipynb)(\#[^()"]*)?"""
+# Markdown in which nothing else is markup: code, comments and escaped characters.
+CODE = r"""
+    (?P<fence>```+|~~~+) [^`\n]*\n (?s:.*?) (?P=fence)
+  | (?P<ticks>`+) (?:.|\n(?!\n))*? (?P=ticks)
+  | <!-- (?s:.*?) -->
+  | \\[$`!]
+"""
+# A formula, in each of the ways that JupyterLab knows.
+FORMULA = r"""
+    (?:\$\$|\\\\\[) (?P<display>(?s:.+?)) (?:\$\$|\\\\\])
+  | (?P<environment> \\begin(?P<name>\{[a-zA-Z]+\*?\}) (?s:.*?) \\end(?P=name) )
+  | (?:\$|\\\\\()
+    (?P<inline> (?> \\\w+\{[^{}]*\} | \\. | (?!\n\n|</\w)[^$] )+? )  # within a paragraph or a tag
+    (?:\$|\\\\\))
+"""
+# Each pattern first matches code and formulas, so that what looks like an address in them stays.
+PICTURE = rf"""(?imx) {CODE} | {FORMULA}
+  | (?P<before> !\[ (?:[^][]|\[[^][]*])* ]\(\s*                  # ![words](
+      | <(?:img|audio|video|source)\b [^>]*? \bsrc\s*=\s*["']?
+      | <iframe\b [^>]*? \bsrc=["'] (?=https?:)
+      | ^\ *\[[^]]+]:\s* (?=.+\.(?:png|jpe?g|gif|svg|webp)\b) )  # [name]: for ![words][name]
+    (?P<path> (?<=")[^"]+ | (?<=')[^']+ | <[^>]+> | (?:[^\s()>]|\([^()]*\))+ )
+"""
+NOTEBOOK = r"""(?P<path> (?:[^():"<>\n]|\([^()]*\))+? \.ipynb ) (?:\#[^()"]*)?"""
 LINKS = [
-    re.compile(rf"{VERBATIM}\[(?P<text>[^][]*)]\({NOTEBOOK}\)"),
-    re.compile(rf'{VERBATIM}<a href="{NOTEBOOK}">(?P<text>.*?)</a>'),
+    rf"""(?x) {CODE} | {FORMULA} | \[ (?P<text>(?:[^][]|\[[^][]*])*) ]\(<? {NOTEBOOK} [^()]* \)""",
+    rf"""(?x) {CODE} | <a\s [^>]*? href=["'] {NOTEBOOK} ["'][^>]*> (?P<text>(?s:.*?)) </a>""",
 ]
-FILE_NAME = re.compile(r"""["'(]([^"'():\n]{1,200}\.\w+)(?=["')])""")
+# What may be the name of a file or a folder: a string, the target of a link, or a script.
+FILE_NAME = (
+    r"""(?mx) (?: ["'] | ]\(<? | ]:\ | %run\ | %load\ ) (\.*[\w/][^"'<>\n\#]*?) \ *(?=["')>\#]|$)"""
+)
+MODULE = r"(?m)^\s*(?:from|import) (\w+)"
 
 
-def embedded(path: str, cell: NotebookNode, folder: Path) -> str:
-    """A picture in a file or an attachment, as an address that holds its data."""
-    path = unquote(path.strip("<>"))
-    for kind, data in cell.get("attachments", {}).get(path.removeprefix("attachment:"), {}).items():
-        return f"data:{kind};base64,{''.join(data.split())}"
-    kind = mimetypes.guess_type(path)[0] or ""
-    if not (kind.startswith(("image", "audio", "video")) and (folder / path).is_file()):
-        raise ValueError(f"there is no picture {folder / path}: put it there, or remove it")
-    return f"data:{kind};base64,{base64.b64encode((folder / path).read_bytes()).decode()}"
+def data_address(kind: str, content: str) -> str:
+    """An address that holds a picture of a notebook, which is in base 64 unless it is SVG."""
+    encoded = b64encode(content.encode()).decode() if "<" in content else "".join(content.split())
+    return f"data:{kind};base64,{encoded}"
 
 
-def resolve(notebook: NotebookNode, folder: Path, links: Mapping[Path, str]) -> list[str]:
-    """Embed pictures, and point links at the names in `links`. Return what is left out."""
-    left_out = []
+@dataclass
+class References:
+    """Makes a notebook fit to leave its `folder`, and notes what is `left_out`.
 
-    def picture(found: re.Match) -> str:
-        if not (path := found["path"]) or path.startswith("data:"):
-            return found[0]
-        if "://" in path:
-            left_out.append(f"{path} (fetched when shown)")
-            return found[0]
-        return found["before"] + embedded(path, cell, folder)
+    `links` gives the new name of each notebook that is exported with it.
+    """
 
-    def link(found: re.Match) -> str:
-        if not (path := found["path"]):
-            return found[0]
-        if target := links.get((folder / unquote(path)).resolve()):
-            return found[0].replace(path, quote(target))
-        left_out.append("links to other notebooks (their words stay)")
-        return found["text"]
+    folder: Path
+    links: Mapping[Path, str]
+    left_out: list[str]
 
-    def resolved(text: str) -> str:
-        return LINKS[1].sub(link, LINKS[0].sub(link, PICTURE.sub(picture, text)))
-
-    for cell in notebook.cells:
+    def resolve(self, cell: NotebookNode) -> None:
+        """Embed the pictures of a cell and its outputs, and mend their links."""
+        self.attachments = cell.get("attachments", {})
         if cell.cell_type == "markdown":
-            cell.source = resolved(cell.source)
-            cell.pop("attachments", None)
+            cell.source = self.resolved(cell.source)
+            if "attachment:" not in cell.source:
+                cell.pop("attachments", None)
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
             for kind in data.keys() & {"text/html", "text/markdown"}:
-                data[kind] = resolved(data[kind])
-    return left_out
+                data[kind] = self.resolved(data[kind])
 
+    def resolved(self, text: str) -> str:
+        for pattern in LINKS:
+            text = re.sub(pattern, self.link, text)
+        text = re.sub(PICTURE, self.picture, text)
+        self.name_files(text)
+        return text
 
-def files(notebook: NotebookNode, folder: Path) -> list[str]:
-    """The files beside a notebook that its cells name, which an export does not carry."""
-    names = (unquote(name) for cell in notebook.cells for name in FILE_NAME.findall(cell.source))
-    return [
-        f"{name} (copy it beside the export)"
-        for name in names
-        if not name.endswith(".ipynb") and (folder / name).is_file()
-    ]
+    def picture(self, found: re.Match) -> str:
+        address = found["path"]
+        if not address or address.startswith("data:"):
+            return found[0]
+        if re.match("(https?:)?//", address):
+            self.left_out.append(f"{address} (fetched when shown)")
+            return found[0]
+        name = unquote(unescape(address.strip("<>")))
+        for kind, data in self.attachments.get(name.removeprefix("attachment:"), {}).items():
+            return found["before"] + data_address(kind, data)
+        file = self.folder / re.sub(r"(?<=\w{3})[?#][^.]*$", "", name)  # as in a.png?raw=true
+        kind = mimetypes.guess_type(file)[0] or ""
+        if not (re.match("image|audio|video", kind) and file.is_file()):
+            raise ValueError(f"there is no picture {file}: put it there, or remove it")
+        return f"{found['before']}data:{kind};base64,{b64encode(file.read_bytes()).decode()}"
+
+    def link(self, found: re.Match) -> str:
+        if not (path := found["path"]):
+            return found[0]
+        if target := self.links.get((self.folder / unquote(path)).resolve()):
+            return found[0].replace(path, quote(target))
+        self.left_out.append("links to other notebooks (their words stay)")
+        return found["text"]
+
+    def name_files(self, text: str) -> None:
+        """Note the files beside the notebook that a text needs, which an export does not carry."""
+        modules = [name + suffix for name in re.findall(MODULE, text) for suffix in (".py", "/")]
+        for name in [*map(unquote, re.findall(FILE_NAME, text)), *modules]:
+            file = self.folder / name
+            if name[0] != "/" and name not in self.links.values() and os.path.exists(file):
+                self.left_out.append(f"{name} (copy it beside the export)")

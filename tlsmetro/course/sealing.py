@@ -12,8 +12,7 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from . import lessons
-from .packing import HEADING, pack, unpack
-from .scopes import as_python, assigned, cell_id
+from .sources import HEADING, as_python, assigned, cell_id, pack, unpack
 
 SETUP_HEADING = "# Run this cell to set up the exercises."
 SEALED = re.compile(r'check\.sealed\(((?:\s*"[\w+/=]+")+),')

@@ -1,74 +1,83 @@
 """Markdown and cell outputs as HTML, with the formulas marked for MathJax."""
 
-import base64
-import html
 import json
 import re
+from html import escape
 
 from nbconvert.filters import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 
+from .references import CODE, FORMULA, data_address
+
 PICTURES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp")
-
-
-class Renderer(IPythonRenderer):
-    """nbconvert's Markdown. Only marked formulas are typeset, so a price stays a price."""
-
-    def inline_math(self, body: str) -> str:
-        return f'<span class="math">{super().inline_math(body)}</span>'
-
-    def block_math(self, body: str) -> str:
-        return f'<span class="math display">{super().block_math(body)}</span>'
-
-    def latex_environment(self, name: str, body: str) -> str:
-        return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
-
-    def block_html(self, html: str) -> str:
-        return re.sub(r"(?<!\\)(\$\$?)[^$<>]+\1", r'<span class="math">\g<0></span>', html)
+# Code, pictures and tags come first, since a formula cannot be typeset in them.
+PROSE = rf"(?x) {CODE} | !\[[^]]*] | <[a-z]+\s[^<>]*=[^<>]*> | {FORMULA}"
+MARK = "\ue000"  # of private use, so that no text holds it
+render = MarkdownWithMath(IPythonRenderer(escape=False, exclude_anchor_links=True)).render
 
 
 def markdown(source: str) -> str:
-    return MarkdownWithMath(Renderer(escape=False, exclude_anchor_links=True)).render(source)
+    """As in JupyterLab, formulas are set aside first, so that a ket cannot split a table's cell.
+
+    Only those that are marked here are typeset, so a price stays a price.
+    """
+    formulas = []
+
+    def set_aside(found: re.Match) -> str:
+        if formula := found["inline"]:
+            formulas.append(f'<span class="math">${escape(formula)}$</span>')
+        elif formula := found["display"] or found["environment"]:
+            formulas.append(f'<span class="math display">$${escape(formula)}$$</span>')
+        else:
+            return found[0]
+        return f"{MARK}{len(formulas) - 1}{MARK}"
+
+    page = render(re.sub(PROSE, set_aside, source))
+    return re.sub(rf"{MARK}(\d+){MARK}", lambda found: formulas[int(found[1])], page)
 
 
 def listing(code: str) -> str:
-    return markdown(f"````python\n{code}\n````")
+    return render(f"````python\n{code}\n````")
 
 
 def plain(text: str) -> str:
-    return f"<pre>{html.escape(strip_ansi(text).rstrip())}</pre>"
+    return f"<pre>{escape(strip_ansi(text).rstrip())}</pre>"
 
 
 def figure(shown: NotebookNode, kind: str) -> str:
-    picture, details = shown.data[kind], shown.metadata.get(kind, {})
-    if kind == "image/svg+xml":  # the one picture that a notebook keeps as text
-        picture = base64.b64encode(picture.encode()).decode()
-    alt, caption = (html.escape(details.get(key, "")) for key in ("alt", "caption"))
-    if "tlsmetro" in shown.metadata:  # An explorer's caption says how to get its sliders back.
-        caption = ""
+    details = shown.metadata.get(kind, {})
+    # An explorer's caption only says how to get its sliders back.
+    caption = "" if "tlsmetro" in shown.metadata else details.get("caption", "")
     return (
-        f'<figure><img alt="{alt or "A figure"}" src="data:{kind};base64,{picture}">'
-        f"<figcaption>{caption}</figcaption></figure>"
+        f'<figure><img alt="{escape(details.get("alt", "A figure"))}" '
+        f'src="{data_address(kind, shown.data[kind])}">'
+        f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
 
 
 def output(shown: NotebookNode) -> str | None:
     """One output of a code cell, or None if it needs a kernel, a script or a viewer of its own."""
-    if "data" not in shown:
-        return plain(shown.text if "text" in shown else f"{shown.ename}: {shown.evalue}")
+    match shown:
+        case {"text": text}:
+            return plain(text)
+        case {"ename": name, "evalue": message}:
+            return plain(f"{name}: {message}")
     data = shown.data
-    if "text/latex" not in data:  # SymPy may add a coarse picture of its formula.
-        for kind in PICTURES:
-            if kind in data:
-                return figure(shown, kind)
-    if "text/html" in data:
-        page = data["text/html"]
-        return None if "<script" in page else f'<div class="math">{page}</div>'
-    if "text/markdown" in data:
-        return f"<div>{markdown(data['text/markdown'])}</div>"
-    if "text/latex" in data:
-        return f'<div class="math result">{html.escape(data["text/latex"])}</div>'
-    if "application/json" in data:
-        return plain(json.dumps(data["application/json"], indent=1, ensure_ascii=False))
-    return plain(data["text/plain"]) if list(data) == ["text/plain"] else None
+    for kind in PICTURES:
+        if (
+            kind in data and "text/latex" not in data
+        ):  # SymPy may add a coarse picture of a formula.
+            return figure(shown, kind)
+    match data:
+        case {"text/html": page}:
+            return None if "<script" in page else f'<div class="math">{page}</div>'
+        case {"text/markdown": source}:
+            return f"<div>{markdown(source)}</div>"
+        case {"text/latex": formula}:
+            return f'<div class="math result">{escape(formula)}</div>'
+        case {"application/json": record}:
+            return plain(json.dumps(record, indent=1, ensure_ascii=False))
+        case {"text/plain": text} if len(data) == 1:
+            return plain(text)
+    return None

@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import sympy as sp
 
-import tlsmetro as tm
+from tlsmetro import Verdict, verify
 
 from ...symbolic import definitions, omega0, p, theta
 
 r = sp.Symbol("r", positive=True)  # A second probability.
 DOMAIN = {theta: (0, sp.pi), omega0: (0, sp.oo), p: (0, 1), r: (0, 1)}
-WORST_FIRST = ("false", "undecided", "numerical", "proved")
+HOLDS = ("numerical", "proved", "checked")
+WORST_FIRST = ("undecided", "false", *HOLDS)
 
 
 class Equation(NamedTuple):
@@ -30,23 +30,29 @@ class Equation(NamedTuple):
     derived: Any
     where: Mapping = {}
     right: Any = None
-    number: str = ""
+    number: str = "It"
 
-    def verify(self, formula: Any) -> tm.Verdict:
-        sides = sp.S(formula).xreplace(self.where), self.derived
-        claim, reference = (sp.S(side).xreplace(definitions) for side in sides)
-        return tm.verify(claim, reference, DOMAIN)
+    def verify(self, formula: Any) -> Verdict:
+        claim = sp.S(formula).xreplace(self.where).xreplace(definitions)
+        return verify(claim, sp.S(self.derived).xreplace(definitions), DOMAIN)
+
+    def decide(self) -> tuple[str, str]:
+        """The status of the printed formula, and the evidence if it does not hold."""
+        verdict = self.verify(self.printed)
+        status = verdict.status
+        if self.right is not None and not (status == "false" and self.verify(self.right)):
+            return "undecided", f"The correction of {self.number} is not borne out."
+        if status != "false":
+            return status, "" if verdict else verdict.reason
+        point = verdict.counterexample or {}
+        values = sorted(f"{sp.pretty(s, use_unicode=True)} = {point[s]}" for s in point)
+        return status, f"{self.number} fails at {', '.join(values) or 'every point'}."
 
 
-# A check gives the equations to verify, or else whether an example held, and its numbers.
+# A check gives the equations to verify. An example gives instead whether the statement held, a
+# sentence, and the numbers that belong in its braces.
 Equations = list[Equation]
-Finding = tuple[bool | np.bool, str]
-
-
-def numbers(place: str) -> tuple[int, ...]:
-    """The equation numbers in a text, with ranges such as (57)-(60) spelt out."""
-    ranges = re.findall(r"\((\d+)\??\)(?:-\((\d+)\??\))?", place)
-    return tuple(n for low, high in ranges for n in range(int(low), int(high or low) + 1))
+Finding = tuple
 
 
 @dataclass(frozen=True)
@@ -70,8 +76,9 @@ class Entry:
 
     @property
     def equations(self) -> tuple[int, ...]:
-        """The numbers of the equations that it touches."""
-        return numbers(self.where)
+        """The numbers of the equations that it touches, with ranges such as (57)-(60) spelt out."""
+        ranges = re.findall(r"\((\d+)\??\)(?:-\((\d+)\??\))?", self.where)
+        return tuple(n for low, high in ranges for n in range(int(low), int(high or low) + 1))
 
     @property
     def figures(self) -> tuple[int, ...]:
@@ -81,25 +88,10 @@ class Entry:
     def run(self) -> "Result":
         found = self.check()
         if isinstance(found, tuple):
-            return Result(self, "checked" if found[0] else "false", found[1], [])
-        verdicts = [equation.verify(equation.printed) for equation in found]
-        for equation, verdict in zip(found, verdicts, strict=True):
-            if equation.right is None:
-                continue
-            if verdict.status != "false" or not equation.verify(equation.right):
-                doubt = f"The correction of {equation.number} is not borne out."
-                return Result(self, "undecided", doubt, found)
-        worst = min(verdicts, key=lambda verdict: WORST_FIRST.index(verdict.status))
-        number = found[verdicts.index(worst)].number
-        return Result(self, worst.status, _evidence(worst, number or "It"), found)
-
-
-def _evidence(verdict: tm.Verdict, subject: str) -> str:
-    if verdict.status != "false":
-        return verdict.reason if verdict.status == "undecided" else ""
-    point = verdict.counterexample or {}
-    values = sorted(f"{sp.pretty(s, use_unicode=True)} = {value}" for s, value in point.items())
-    return f"{subject} fails at {', '.join(values) or 'every point'}."
+            held, sentence, *numbers = found
+            return Result(self, "checked" if held else "false", sentence.format(*numbers), [])
+        worst = min(map(Equation.decide, found), key=lambda pair: WORST_FIRST.index(pair[0]))
+        return Result(self, *worst, found)
 
 
 class Result(NamedTuple):
@@ -112,14 +104,13 @@ class Result(NamedTuple):
 
     @property
     def as_expected(self) -> bool:
-        holds = self.entry.expected == "holds"
-        return self.status in (("proved", "numerical", "checked") if holds else ("false",))
+        return self.status in HOLDS if self.entry.expected == "holds" else self.status == "false"
 
     @property
     def label(self) -> str:
         if not self.as_expected:
             return f"UNEXPECTED: {self.status}"
-        return self.status if self.entry.expected == "holds" else self.entry.expected
+        return self.status if self.status in HOLDS else self.entry.expected
 
 
 ENTRIES: list[Entry] = []

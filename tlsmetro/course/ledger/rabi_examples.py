@@ -1,24 +1,39 @@
 """Statements of the Rabi paper, tested on numbers: t = 1, and by default omega = b0 = 1."""
 
 from functools import partial
-from typing import cast
+from typing import Any
 
 import numpy as np
-from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.stats import binom
 
-import tlsmetro as tm
+from tlsmetro import (
+    Gaussian,
+    Jeffreys,
+    Rabi,
+    Uniform,
+    bayesian_information,
+    grid_search,
+    maximum_likelihood,
+    outcomes,
+    posterior,
+    van_trees,
+)
 
+from .counts import joint
 from .entry import Finding, enter
 
 entry = partial(enter, "Rabi")
-WIDE = (0.1, 100)
+MODEL = Rabi()
+WIDE, NARROW = (0.1, 100), (1.5, 5)  # the paper's two ranges of omega0
+FLAT, PEAKED, BROAD = Uniform(*NARROW), Gaussian(3, 0.5), Gaussian(10, 2, WIDE)
+best_drive: Any = partial(grid_search, MODEL, 1)  # on the grid of Fig. 3, at omega0 = 1
+ml_estimates = partial(maximum_likelihood, MODEL, support=WIDE)
 
 
-def search(alphas: list[float], scaling: str) -> list[tm.Drive]:
-    """The best drives on the grid of Fig. 3, at omega0 = 1."""
-    return cast(list, tm.grid_search(tm.Rabi(), 1, alphas, scaling))
+def bmse(prior: Any, shots: int, model: Rabi = MODEL) -> float:
+    """The Bayesian mean-square error of the posterior mean."""
+    return outcomes(model, prior, shots).risk("mean")
 
 
 @entry(
@@ -29,36 +44,34 @@ def search(alphas: list[float], scaling: str) -> list[tm.Drive]:
     "not be the diagonal one.",
 )
 def _() -> Finding:
-    model = tm.Rabi(b0=1.75)
-    x = brentq(lambda x: (model.sld(x)[1, 0] / model.state(x)[1, 0]).imag, 2, 2.7)
+    model = Rabi(b0=1.75)
+    x = brentq(lambda x: (model.sld(x) / model.state(x))[1, 0].imag, 2, 2.7)
     cfi, qfi, (diagonal, corner) = model.cfi(x), model.qfi(x), abs(model.sld(x)[0])
-    found = f"At b₀ = 1.75, ω₀ = {x:.6f} the CFI is {cfi:.6f} and the QFI {qfi:.6f}"
-    holds = not np.isclose(cfi, qfi, rtol=1e-10) or corner < 1e-6
-    return holds, f"{found}, yet L = 2ρ′ has |L₀₁| = {corner:.3f} and |L₁₁| = {diagonal:.3f}."
+    found = (
+        "At b₀ = 1.75, ω₀ = {:.6f} the CFI is {:.6f} and the QFI {:.6f}, "
+        "yet L = 2ρ′ has |L₀₁| = {:.3f} and |L₁₁| = {:.3f}."
+    )
+    return qfi - cfi > 1e-8 or corner < 1e-6, found, x, cfi, qfi, corner, diagonal
 
 
 @entry("(20), (36), (46), (47)", 7, "The evidence, the MMSE estimate and its error")
 def _() -> Finding:
-    def moment(k: int, j: int) -> float:
-        return quad(lambda x: x**j * binom.pmf(k, 2, tm.Rabi().probability(x)) / 3.5, 1.5, 5)[0]
-
-    evidence, first, second = np.array([[moment(k, j) for k in range(3)] for j in range(3)])
-    error = evidence @ (second / evidence - (first / evidence) ** 2)
-    table = tm.outcomes(tm.Rabi(), tm.Uniform(1.5, 5), 2)
-    printed = [*evidence, *(first / evidence), error]
-    agree = np.allclose(printed, [*table.evidence, *table.estimate("mean"), table.risk("mean")])
-    return agree, f"Uniform on [1.5, 5], N = 2: BMSE {error:.6f}."
+    x, chances = joint(MODEL, FLAT, 2)
+    evidence = chances.sum(1)
+    means = chances @ x / evidence
+    error = sum(chances @ x**2 - evidence * means**2)
+    table = outcomes(MODEL, FLAT, 2)
+    ours = *table.evidence, *table.estimate("mean"), table.risk("mean")
+    agree = np.allclose([*evidence, *means, error], ours)
+    return agree, "Uniform on [1.5, 5], N = 2: BMSE {:.6f}.", error
 
 
 @entry("(22)-(25)", 7, "The van Trees bounds, for a prior that vanishes at its ends")
 def _() -> Finding:
-    model, prior = tm.Rabi(), tm.Gaussian(3, 0.5)
-    risk = tm.outcomes(model, prior, 8).risk("mean")
-    means = [prior.average(f, model) for f in (model.cfi, model.qfi)]
-    own = prior.average(lambda x: prior.score(x) ** 2)
-    classical, quantum = (1 / (8 * mean + own) for mean in means)
-    holds = risk >= classical >= quantum and np.isclose(classical, tm.van_trees(model, prior, 8))
-    return holds, f"Gaussian(3, 0.5), N = 8: {risk:.5f} ≥ {classical:.5f} ≥ {quantum:.5f}."
+    risk, classical = bmse(PEAKED, 8), van_trees(MODEL, PEAKED, 8)
+    quantum = van_trees(MODEL, PEAKED, 8, quantum=True)
+    found = "Gaussian(3, 0.5), N = 8: {:.5f} ≥ {:.5f} ≥ {:.5f}."
+    return risk >= classical >= quantum, found, risk, classical, quantum
 
 
 @entry(
@@ -68,18 +81,15 @@ def _() -> Finding:
     conditional="For a prior that vanishes at its ends, as the paper says after (23).",
 )
 def _() -> Finding:
-    prior = tm.Uniform(1.5, 5)
-    risk = tm.outcomes(tm.Rabi(), prior, 8).risk("mean")
-    bound = 1 / (8 * prior.average(tm.Rabi().cfi))
-    return risk >= bound, f"On [1.5, 5] with N = 8 the BMSE is {risk:.3f}, below {bound:.3f}."
+    risk, bound = bmse(FLAT, 8), 1 / (8 * FLAT.average(MODEL.cfi))
+    return risk >= bound, "On [1.5, 5] with N = 8 the BMSE is {:.3f}, below {:.3f}.", risk, bound
 
 
 @entry("(26)-(28)", 7, "The prior's information cancels from the Bayesian gap")
 def _() -> Finding:
-    model, prior = tm.Rabi(), tm.Gaussian(3, 0.5)
-    bayes = tm.bayesian_information(model, prior, 8)
-    gap = quad(lambda x: (model.qfi(x) - model.cfi(x)) * prior.pdf(x), -1, 7)[0]
-    return np.isclose(gap, bayes.qfi - bayes.cfi), f"Gaussian(3, 0.5), N = 8: gap {gap:.6f}."
+    bayes = bayesian_information(MODEL, PEAKED, 8)
+    gap = PEAKED.average(MODEL.qfi) - PEAKED.average(MODEL.cfi)
+    return np.isclose(gap, bayes.qfi - bayes.cfi), "Gaussian(3, 0.5), N = 8: gap {:.6f}.", gap
 
 
 @entry(
@@ -89,11 +99,13 @@ def _() -> Finding:
     conditional="Only if p reaches k/N. Otherwise it is where p is nearest, which may be an end.",
 )
 def _() -> Finding:
-    (x,) = tm.maximum_likelihood(tm.Rabi(), 6, 8, WIDE)
-    top = tm.Rabi().probability(x)
-    often = binom.sf(np.floor(8 * top), 8, tm.Rabi().probability(1.5))
-    found = f"k/N = 6/8 gives {x:.3f}, where p = {top:.4f}. At ω₀ = 1.5, k/N exceeds that"
-    return np.isclose(top, 6 / 8), f"{found} in {often:.0%} of experiments."
+    (x,) = ml_estimates(6, 8)
+    top, true = MODEL.probability([x, 1.5])
+    found = (
+        "k/N = 6/8 gives {:.3f}, where p = {:.4f}. "
+        "At ω₀ = 1.5, k/N exceeds that in {:.0%} of experiments."
+    )
+    return np.isclose(top, 6 / 8), found, x, top, binom.sf(int(8 * top), 8, true)
 
 
 @entry(
@@ -103,9 +115,9 @@ def _() -> Finding:
     note="It is not on the whole half-line: each further decade adds as much to the normaliser.",
 )
 def _() -> Finding:
-    totals = [tm.Jeffreys(tm.Rabi(), support=(0.1, end)).normaliser for end in (100, 1000, 10_000)]
-    found = "Up to 100, 1000 and 10000 its normaliser is {:.3f}, {:.3f} and {:.3f}.".format(*totals)
-    return np.isfinite(totals[0]), found
+    totals = [Jeffreys(MODEL, (0.1, end)).normaliser for end in (100, 1000, 10_000)]
+    found = "Up to 100, 1000 and 10000 its normaliser is {:.3f}, {:.3f} and {:.3f}."
+    return np.isfinite(totals[0]), found, *totals
 
 
 @entry(
@@ -115,10 +127,13 @@ def _() -> Finding:
     note="The factor ω² rewards a fast drive. To compare variances, scale by 1/t² instead.",
 )
 def _() -> Finding:
-    paper, best = search([0], "omega^2") + search([0], "t^2")
+    paper, best = best_drive(0, "omega^2"), best_drive(0, "t^2")
     first, second = (drive.controls["omega"] ** 2 * drive.cfi for drive in (paper, best))
-    found = f"At ω₀ = 1 it picks ω²F = {first:.0f} and F = {paper.cfi:.4f}."
-    return first > second, f"{found} The grid's largest F is {best.cfi:.4f}, at a slow drive."
+    found = (
+        "At ω₀ = 1 it picks ω²F = {:.0f} and F = {:.4f}. "
+        "The grid's largest F is {:.4f}, at a slow drive."
+    )
+    return first > second, found, first, paper.cfi, best.cfi
 
 
 @entry(
@@ -128,10 +143,10 @@ def _() -> Finding:
     note="The paper confines itself to that lobe. At a low rate the side lobes add more.",
 )
 def _() -> Finding:
-    half_width = 2 * np.sqrt(np.pi**2 - 1)  # where qt/2 reaches pi
-    lobe = tm.maximum_likelihood(tm.Rabi(), 1, 100, (1 - half_width, 1 + half_width))
-    roots = tm.maximum_likelihood(tm.Rabi(), 1, 100, WIDE)
-    return len(lobe) == 2, f"k/N = 1/100 has {len(lobe)} there, and {len(roots)} on [0.1, 100]."
+    roots = ml_estimates(1, 100, support=(-100, 100))
+    lobe = sum(np.hypot(roots - 1, 2) < 2 * np.pi)  # where qt/2 is below pi
+    found = "k/N = 1/100 has {} there, and {} on [0.1, 100]."
+    return lobe == 2, found, lobe, sum(roots > 0.1)
 
 
 @entry(
@@ -141,10 +156,14 @@ def _() -> Finding:
     note="They lie on stripes, so not every drive in a box is good.",
 )
 def _() -> Finding:
-    model = tm.Rabi(omega=[-25, 25], b0=[8, 7.5])
-    cfi, gap = 25**2 * model.cfi(1), 25**2 * (model.qfi(1) - model.cfi(1))
-    found = f"At ω = −25, b₀ = 8 the scaled CFI is {cfi[0]:.0f} and the gap {gap[0]:.0f};"
-    return cfi[0] > gap[0], f"{found} at ω = 25, b₀ = 7.5 they are {cfi[1]:.2f} and {gap[1]:.0f}."
+    model = Rabi(omega=[-25, 25], b0=[8, 7.5])
+    cfi = 25**2 * model.cfi(1)
+    gap = 25**2 * model.qfi(1) - cfi
+    found = (
+        "At ω = −25, b₀ = 8 the scaled CFI is {0:.0f} and the gap {2:.0f}; "
+        "at ω = 25, b₀ = 7.5 they are {1:.2f} and {3:.0f}."
+    )
+    return cfi[0] > gap[0], found, *cfi, *gap
 
 
 @entry(
@@ -154,9 +173,8 @@ def _() -> Finding:
     note="With b₀ = 0 any ω and θ will do. The second term of (42) is 0/0 there, and is left out.",
 )
 def _() -> Finding:
-    idle = tm.Rabi(omega=0, b0=0, theta=0)
-    gap = idle.qfi(1) - idle.cfi(1)
-    return gap == 0, f"The gap is {gap:g} there, and so is the CFI."
+    qfi = Rabi(omega=0, b0=0, theta=0).qfi(1)  # The gap and the CFI add up to it.
+    return qfi == 0, "The gap is {:g} there, and so is the CFI.", qfi
 
 
 @entry(
@@ -166,9 +184,9 @@ def _() -> Finding:
     note="It is the place of the minimum that stays. Its value changes.",
 )
 def _() -> Finding:
-    first, second = search([0.5, 0.9], "omega^2")
-    found = f"At ω₀ = 1 one drive costs {first.cost:.6f} at α = 0.5, {second.cost:.6f} at 0.9."
-    return first.controls == second.controls, found
+    first, second = best_drive([0.5, 0.9], "omega^2")
+    found = "At ω₀ = 1 one drive costs {:.6f} at α = 0.5, {:.6f} at 0.9."
+    return first.controls == second.controls, found, first.cost, second.cost
 
 
 @entry(
@@ -179,10 +197,9 @@ def _() -> Finding:
     "inside the support with 0 < p < 1. The figure itself uses the uniform prior.",
 )
 def _() -> Finding:
-    priors = [tm.Jeffreys(tm.Rabi(omega=omega), support=(1.5, 5)) for omega in (1, 0, 3)]
-    own = [prior.fisher_information() for prior in priors]
-    found = "On [1.5, 5] it is {:.3f}, {:.3f} and {:.3f} for ω = 1, 0 and 3.".format(*own)
-    return np.allclose(own, own[0]), found
+    own = [Jeffreys(Rabi(omega), NARROW).fisher_information() for omega in (1, 0, 3)]
+    found = "On [1.5, 5] it is {:.3f}, {:.3f} and {:.3f} for ω = 1, 0 and 3."
+    return np.allclose(own, own[0]), found, *own
 
 
 @entry(
@@ -192,8 +209,8 @@ def _() -> Finding:
     note="In general the line's centre is ω − 2b₀ cos θ, and a strong drive can put a dip there.",
 )
 def _() -> Finding:
-    (best,) = tm.maximum_likelihood(tm.Rabi(), 1, 1, WIDE)
-    return np.isclose(best, 1), f"With ω = 1 the maximum is at {best:.3f}."
+    (best,) = ml_estimates(1, 1)
+    return np.isclose(best, 1), "With ω = 1 the maximum is at {:.3f}.", best
 
 
 @entry(
@@ -204,12 +221,9 @@ def _() -> Finding:
     "not the plot or its range, to compare with.",
 )
 def _() -> Finding:
-    prior = tm.Gaussian(10, 2, support=WIDE)
-    risks = np.array(
-        [[tm.outcomes(tm.Rabi(b0=b), prior, n).risk("mean") for n in (15, 40)] for b in (1, 9)]
-    )
-    weak, strong = 1 - risks[:, 1] / risks[:, 0]
-    return strong < weak, f"N = 15 to 40 gains {weak:.1%} at b₀ = 1, and {strong:.1%} at b₀ = 9."
+    models = MODEL, Rabi(b0=9)
+    weak, strong = (1 - bmse(BROAD, 40, model) / bmse(BROAD, 15, model) for model in models)
+    return strong < weak, "N = 15 to 40 gains {:.1%} at b₀ = 1, and {:.1%} at b₀ = 9.", weak, strong
 
 
 @entry(
@@ -219,12 +233,10 @@ def _() -> Finding:
     conditional="If ω₀ is identifiable on the prior's support.",
 )
 def _() -> Finding:
-    post = tm.posterior(tm.Rabi(), tm.Uniform(*WIDE), 690_000, 10**6)
-    modes = " and ".join(f"{mode:.3f}" for mode in post.modes())
-    found = (
-        f"k/N = 0.69, N = 10⁶: modes {modes}, mean {post.mean():.3f}, variance {post.var():.3f}."
-    )
-    return len(post.modes()) == 1, found
+    post = posterior(MODEL, Uniform(*WIDE), 690_000, 1_000_000)
+    modes = post.modes()
+    found = "k/N = 0.69, N = 10⁶: modes {:.3f} and {:.3f}, mean {:.3f}, variance {:.3f}."
+    return len(modes) == 1, found, modes[0], modes[-1], post.mean(), post.var()
 
 
 @entry(
@@ -234,7 +246,7 @@ def _() -> Finding:
     conditional="If each local maximum counts as one. The global maximum is often unique.",
 )
 def _() -> Finding:
-    post = tm.posterior(tm.Rabi(), tm.Gaussian(10, 2, support=WIDE), 4, 8)
+    post = posterior(MODEL, BROAD, 4, 8)
     best, peaks = post.modes(), post.modes(local=True)
-    found = f"Gaussian prior, k = 4 of 8: {len(peaks)} local maxima, {len(best)} global"
-    return len(best) > 1, f"{found} ({best[0]:.5f})."
+    found = "Gaussian prior, k = 4 of 8: {} local maxima, {} global ({:.5f})."
+    return len(best) > 1, found, len(peaks), len(best), *best

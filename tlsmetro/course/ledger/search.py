@@ -3,12 +3,15 @@
 import re
 
 from ... import _checks
-from .entry import ENTRIES, numbers
+from .entry import ENTRIES
 from .report import Report, run
 
-LAST_EQUATION = {"Rabi": 83, "thermometry": 25}
+LAST_EQUATION = {"rabi": 83, "thermometry": 25}
 # Equations of the Rabi paper that define something and so cannot be wrong, with their lessons.
 DEFINITIONS = {1: 1, 2: 1, 37: 6, 42: 4, 50: 6, 52: 6}
+NUMBER = r"""\s* (?: (fig)[a-z]* | eq[a-z]* )? [.\s(]*   # Fig. or Eq.
+    (\d{1,3}) [a-f]? [?)\s]*
+    (?: [-–] [\s(]* (\d{1,3}) [?)\s]* )? \.?           # the end of a range"""
 SYMBOLS = (
     "In the Rabi paper's formulas b₀ is its gamma B₀, b = b₀ sin θ, D = ω − ω₀ − 2b₀ cos θ and "
     "q² = D² + 4b². To verify one, first substitute tm.symbolic.definitions."
@@ -39,30 +42,28 @@ def lookup(number: int | str, paper: str | None = None) -> Report:
     >>> ledger.lookup(1, "Rabi")
     Eq. (1) of the Rabi paper is a definition: see lesson 01.
     """
-    papers = {name.lower(): name for name in LAST_EQUATION}
-    if paper is not None:
-        papers = {paper: papers[_checks.choice("paper", str(paper).lower(), papers)]}
-    text = re.sub(r"[\s().?]", "", str(number).lower())
-    asked = re.fullmatch(r"(?:(fig)(?:ure)?|eqs?|equation)?(\d{1,3})[a-f]?(?:[-–](\d{1,3}))?", text)
-    if not asked or isinstance(number, float):
+    papers = (
+        [_checks.choice("paper", str(paper).lower(), LAST_EQUATION)] if paper else LAST_EQUATION
+    )
+    asked = re.fullmatch(NUMBER, str(number), re.X | re.I)
+    if not asked:
         raise ValueError(f'give a number such as 80, "55-62" or "Fig. 3", got {number!r:.60}')
-    figure, wanted = asked[1], set(numbers(f"({asked[2]})-({asked[3] or asked[2]})"))
+    figure, first, last = asked.groups()
+    wanted = set(range(int(first), int(last or first) + 1))
     report = run(
         entry
         for entry in ENTRIES
-        if entry.paper in papers.values()
-        and wanted & set(entry.figures if figure else entry.equations)
+        if entry.paper.lower() in papers
+        and wanted.intersection(entry.figures if figure else entry.equations)
     )
-    remarks = []
-    if "Rabi" in papers.values() and not figure:
-        remarks += [
-            f"Eq. ({n}) of the Rabi paper is a definition: see lesson {DEFINITIONS[n]:02}."
-            for n in sorted(wanted & DEFINITIONS.keys())
-        ]
+    report.remarks = [
+        f"Eq. ({n}) of the Rabi paper is a definition: see lesson {lesson:02}."
+        for n, lesson in DEFINITIONS.items()
+        if n in wanted and "rabi" in papers and not figure
+    ]
     if any(result.formulas and result.entry.paper == "Rabi" for result in report):
-        remarks.append(SYMBOLS)
-    if not report and not remarks:
-        known = " and ".join(f"{LAST_EQUATION[name]} ({name})" for name in papers.values())
+        report.remarks.append(SYMBOLS)
+    if not (report or report.remarks):
+        known = " and ".join(f"{LAST_EQUATION[name]} ({name})" for name in papers)
         raise ValueError(f"no entry touches {number!r}: the equations run to {known}")
-    report.remarks, report.formulas = remarks, True
     return report

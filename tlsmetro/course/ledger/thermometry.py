@@ -10,91 +10,105 @@ import numpy as np
 import sympy as sp
 from scipy.integrate import quad
 from scipy.optimize import minimize_scalar
-from scipy.stats import binom, norm
-from sympy import asin, cosh, coth, exp, log, oo, pi, sqrt
+from scipy.stats import norm
+from sympy import asin, cosh, coth, exp, limit, log, oo, pi, sqrt
 
-import tlsmetro as tm
+from tlsmetro import (
+    Jeffreys,
+    LogUniform,
+    Thermometer,
+    Uniform,
+    global_cramer_rao,
+    global_rms,
+    outcomes,
+    posterior,
+)
 
-from ... import symbolic as ours
-from ...symbolic import E, N, T, g, p
+from ...symbolic import E, N, T, cfi, g, p, thermal_population
+from .counts import BINOMIAL, joint, mean
 from .entry import Equation, Equations, Finding, enter, r
 
 entry = partial(enter, "thermometry")
 K2 = 2 * norm.ppf(0.95)
 RANGE = (0.1, 10)
-PROBE = tm.Thermometer()  # At equilibrium.
+PROBE = Thermometer()  # At equilibrium.
+jeffreys = cache(partial(Jeffreys, PROBE))  # over all temperatures, or on a range
+COSTS = {  # of reporting a when the temperature is T
+    "mean": lambda a, T: (a - T) ** 2,
+    "relative_mean": lambda a, T: (a / T - 1) ** 2,
+    "median": lambda a, T: abs(a - T),
+    "relative_median": lambda a, T: abs(a / T - 1),
+    "log_mean": lambda a, T: np.log(a / T) ** 2,
+}
 
-population = cache(lambda contact=g: ours.thermal_population(contact).subs(E, 1))
+POPULATION = thermal_population().subs(E, 1)
+EQUILIBRIUM = thermal_population(oo).subs(E, 1)
 BOSE, FERMI, MEMORY = 1 / (exp(1 / T) - 1), 1 / (exp(1 / T) + 1), exp(-g * coth(1 / (2 * T)))
 PRIOR = 1 / (pi * T**2 * cosh(1 / (2 * T)))
+MASS = 4 / pi * asin(sqrt(EQUILIBRIUM))  # of that prior, below T
+HALF = sp.S.Half
 
 
 def entropy(first: sp.Expr, second: sp.Expr) -> sp.Expr:
-    """Our (15?): the relative entropy of one shot, in bits."""
-    return (first * log(first / second) + (1 - first) * log((1 - first) / (1 - second))) / log(2)
-
-
-def chances(shots: int) -> list[sp.Expr]:
-    """The probability of each count."""
-    return [sp.binomial(shots, n) * p**n * (1 - p) ** (shots - n) for n in range(shots + 1)]
+    """Our (15?): the relative entropy of N shots, in bits."""
+    return N * (first * log(first / second, 2) + (1 - first) * log((1 - first) / (1 - second), 2))
 
 
 @entry("Text", 9, "The mean and the relative mean minimise their costs")
 def _() -> Equations:
-    guess = sp.Symbol("guess", positive=True)
-    names = {-2: "1/T^{2}", -1: "1/T", 1: "T"}
-    means = {j: sp.Symbol(rf"\langle {{{name}}} \rangle") for j, name in names.items()} | {0: 1}
-    slopes = [cost.diff(guess).expand() for cost in ((guess - T) ** 2, (guess / T - 1) ** 2)]
-    best = [sp.solve(sum(s.coeff(T, j) * m for j, m in means.items()), guess)[0] for s in slopes]
+    means = {
+        j: sp.Symbol(rf"\langle {{{name}}} \rangle")
+        for j, name in {-2: "1/T^{2}", -1: "1/T", 1: "T"}.items()
+    }
+
+    def best(name: str) -> sp.Expr:
+        """The report r at which the slope of a cost, averaged term by term, vanishes."""
+        slope = COSTS[name](r, T).diff(r).expand()
+        return sp.solve(slope.xreplace({T**j: means[j] for j in means}), r)[0]
+
     return [
-        Equation(r"\hat T_\mathrm{mean}", means[1], best[0]),
-        Equation(r"\hat T_\mathrm{relative}", means[-1] / means[-2], best[1]),
+        Equation(r"\hat T_\mathrm{mean}", means[1], best("mean")),
+        Equation(r"\hat T_\mathrm{relative}", means[-1] / means[-2], best("relative_mean")),
     ]
 
 
 @entry("(1), (2?), (4?), (5?)", 9, "Each of five estimators minimises its cost", ours=True)
 def _() -> Finding:
-    post = tm.posterior(PROBE, tm.Jeffreys(PROBE, support=RANGE), 3, 10)
+    post = posterior(PROBE, jeffreys(RANGE), 3, 10)
     x = np.geomspace(*RANGE, 20_001)
-    weights = x * np.sqrt(PROBE.cfi(x)) * binom.pmf(3, 10, PROBE.probability(x))
-    costs = {
-        "mean": lambda a: (a - x) ** 2,
-        "relative_mean": lambda a: (a / x - 1) ** 2,
-        "median": lambda a: abs(a - x),
-        "relative_median": lambda a: abs(a / x - 1),
-        "log_mean": lambda a: np.log(a / x) ** 2,
-    }
-    best = [minimize_scalar(lambda a, c=c: weights @ c(a), bounds=RANGE).x for c in costs.values()]
-    agree = np.allclose(best, [post.estimate(name) for name in costs], rtol=1e-3)
-    return agree, "k = 3 of 10 on [0.1, 10]: " + ", ".join(f"{a:.2f}" for a in best) + "."
+    weights = x * post.pdf(x)
+    best = [
+        minimize_scalar(lambda a, c=c: weights @ c(a, x), bounds=RANGE).x for c in COSTS.values()
+    ]
+    agree = np.allclose(best, [post.estimate(name) for name in COSTS], rtol=1e-3)
+    return agree, "k = 3 of 10 on [0.1, 10]: {:.2f}, {:.2f}, {:.2f}, {:.2f}, {:.2f}.", *best
 
 
 @entry("Text", 9, "The relative median is the median of the posterior divided by T")
 def _() -> Finding:
-    relative = tm.posterior(PROBE, tm.Uniform(*RANGE), 3, 10).estimate("relative_median")
-    median = tm.posterior(PROBE, tm.LogUniform(*RANGE), 3, 10).median()
-    return np.isclose(relative, median), f"Flat prior on [0.1, 10], k = 3 of 10: {median:.5f}."
+    relative = posterior(PROBE, Uniform(*RANGE), 3, 10).estimate("relative_median")
+    median = posterior(PROBE, LogUniform(*RANGE), 3, 10).median()
+    return np.isclose(relative, median), "Flat prior on [0.1, 10], k = 3 of 10: {:.5f}.", median
 
 
 @entry("Text", 9, "3.29 standard deviations span 90% of a Gaussian")
 def _() -> Finding:
-    return round(K2, 2) == 3.29, f"The exact factor is {K2:.6f}."
+    return round(K2, 2) == 3.29, "The exact factor is {:.6f}.", K2
 
 
 @entry("(6?)-(8)", 9, "For large N all five errors equal the 90% width", ours=True)
 def _() -> Finding:
-    post = tm.posterior(PROBE, tm.Jeffreys(PROBE, support=RANGE), 200_000, 10**6)
-    names = "mean", "relative_mean", "median", "relative_median", "log_mean"
-    width = post.quantile(0.95) - post.quantile(0.05)
-    agree = np.allclose([post.error(name) for name in names], width, rtol=1e-4, atol=0)
-    return agree, f"k/N = 0.2, N = 10⁶: all are {width:.6f}."
+    post = posterior(PROBE, jeffreys(RANGE), 200_000, 1_000_000)
+    width = np.ptp(post.quantile([0.05, 0.95]))
+    agree = np.allclose([post.error(name) for name in COSTS], width, rtol=1e-4)
+    return agree, "k/N = 0.2, N = 10⁶: all are {:.6f}.", width
 
 
 @entry("(9?), (10)", 8, "The population solves the master equation", ours=True)
 def _() -> Equations:
     P = FERMI * (1 - MEMORY)
     return [
-        Equation("p", P, population()),
+        Equation("p", P, POPULATION),
         Equation(r"\partial_g p", BOSE - (2 * BOSE + 1) * p, P.diff(g), {p: P}),
     ]
 
@@ -102,19 +116,19 @@ def _() -> Equations:
 @entry("(10)", 8, "Its slope with temperature", ours=True)
 def _() -> Equations:
     slope = FERMI * (1 - FERMI) * (1 - MEMORY) + 2 * g * FERMI * BOSE * (BOSE + 1) * MEMORY
-    return [Equation(r"T^2 \partial_T p", slope, T**2 * population().diff(T))]
+    return [Equation(r"T^2 \partial_T p", slope, T**2 * POPULATION.diff(T))]
 
 
 @entry("(12)", 8, "The information of N qubits (N = 5)", ours=True)
 def _() -> Equations:
     slope = sp.Symbol("p'", real=True)
-    derived = sum((P.diff(p) * slope) ** 2 / P for P in chances(5))
+    derived = mean((log(BINOMIAL).diff(p) * slope) ** 2)
     return [Equation("F_N", N * slope**2 / (p * (1 - p)), derived, {N: 5})]
 
 
 @entry("(3?), (13)", 8, "The equilibrium information and Jeffreys' prior", ours=True)
 def _() -> Equations:
-    information = ours.cfi(population(oo), T)
+    information = cfi(EQUILIBRIUM, T)
     return [
         Equation("F", 1 / (4 * T**4 * cosh(1 / (2 * T)) ** 2), information),
         Equation(r"\pi(T)", PRIOR, 2 / pi * sqrt(information)),
@@ -123,26 +137,23 @@ def _() -> Equations:
 
 @entry("Text", 8, "p tends to 1/2, and the prior is normalised, with a 1/T² tail", ours=True)
 def _() -> Equations:
-    coin, cold = (sp.limit(population(oo), T, end) for end in (oo, 0))
-    mass = 4 / pi * (asin(sqrt(coin)) - asin(sqrt(cold)))
     return [
-        Equation(r"\lim_{T \to \infty} p", sp.S.Half, coin),
-        Equation(r"\int_0^\infty \pi(T) \, dT", 1, mass),
-        Equation(r"\lim_{T \to \infty} T^2 \pi(T)", 1 / pi, sp.limit(T**2 * PRIOR, T, oo)),
+        Equation(r"\lim_{T \to \infty} p", HALF, limit(EQUILIBRIUM, T, oo)),
+        Equation(r"\int_0^\infty \pi(T) \, dT", 1, limit(MASS, T, oo) - limit(MASS, T, 0)),
+        Equation(r"\lim_{T \to \infty} T^2 \pi(T)", 1 / pi, limit(T**2 * PRIOR, T, oo)),
     ]
 
 
 @entry("After (13)", 9, "The posterior mean diverges, and four other estimates do not")
 def _() -> Finding:
-    table = tm.outcomes(PROBE, tm.Jeffreys(PROBE), 10)
-    others = [table.estimate(n) for n in ("median", "relative_mean", "relative_median", "log_mean")]
-    return np.isinf(table.estimate("mean")).all() and np.isfinite(others).all(), "N = 10, every k."
+    means, *others = map(outcomes(PROBE, jeffreys(), 10).estimate, COSTS)
+    return np.isinf(means).all() and np.isfinite(others).all(), "N = 10, every k."
 
 
 @entry("(14?), (15?)", 8, "The relative entropy of N shots, in bits (N = 3)", ours=True)
 def _() -> Equations:
-    total = sum(P * log(P / P.subs(p, r)) for P in chances(3)) / log(2)
-    return [Equation(r"K(p \parallel r)", N * entropy(p, r), total, {N: 3})]
+    derived = mean(log(BINOMIAL / BINOMIAL.subs(p, r), 2), shots=3)
+    return [Equation(r"K(p \parallel r)", entropy(p, r), derived, {N: 3})]
 
 
 @entry(
@@ -155,37 +166,32 @@ def _() -> Equations:
 def _() -> Equations:
     cold, hot = 1 - 2 ** (-1 / N), (1 - sqrt(1 - 4 ** (-1 / N))) / 2
     return [
-        Equation(rf"K(0 \parallel {sp.latex(cold)})", 1, -N * log(1 - cold) / log(2)),
-        Equation(
-            rf"K\left(\frac12 \parallel {sp.latex(hot)}\right)", 1, N * entropy(sp.S.Half, hot)
-        ),
+        Equation(rf"K(0 \parallel {sp.latex(cold)})", 1, -N * log(1 - cold, 2)),
+        Equation(rf"K\left(\frac12 \parallel {sp.latex(hot)}\right)", 1, entropy(HALF, hot)),
     ]
 
 
 @entry("(17?)-(19?), (23?)", 10, "Averaging over T or over k gives one E_RMS", ours=True)
 def _() -> Finding:
-    prior = tm.Jeffreys(PROBE, support=RANGE)
-    table = tm.outcomes(PROBE, prior, 10)
-    estimates, (x, weights) = table.estimate("relative_mean")[:, None], prior.nodes()
-    pmf = binom.pmf(table.counts[:, None], 10, PROBE.probability(x))
-    value = K2 * np.sqrt(weights @ (pmf * (estimates / x - 1) ** 2).sum(0))
-    return np.isclose(value, tm.global_rms(table, "relative_mean")), f"N = 10: {value:.4f}."
+    table = outcomes(PROBE, jeffreys(RANGE), 10)
+    x, chances = joint(PROBE, jeffreys(RANGE), 10)
+    value = K2 * np.sqrt(np.sum(chances * (np.c_[table.estimate("relative_mean")] / x - 1) ** 2))
+    return np.isclose(value, global_rms(table, "relative_mean")), "N = 10: {:.4f}.", value
 
 
 @entry("(20?)", 10, "The prior's mass below T", ours=True)
 def _() -> Equations:
-    printed = sp.Derivative(4 / pi * asin(sqrt(population(oo))), T)
-    return [Equation(r"\pi(T)", printed, PRIOR)]
+    return [Equation(r"\pi(T)", sp.Derivative(MASS, T), PRIOR)]
 
 
 @entry(
     "(22)", 10, "E_CRB = 3.29 ln(T_max/T_min)/((φ_max − φ_min) √N), with φ = 2 arcsin √p", ours=True
 )
 def _() -> Finding:
-    low, high = np.arcsin(np.sqrt(PROBE.probability(RANGE)))
-    value = K2 * np.log(RANGE[1] / RANGE[0]) / (2 * (high - low))
-    agree = np.isclose(value, tm.global_cramer_rao(PROBE, 1, RANGE))
-    return agree, f"On [0.1, 10] it is {value:.4f}/√N."
+    phi = 2 * np.arcsin(np.sqrt(PROBE.probability(RANGE)))
+    value = K2 * np.ptp(np.log(RANGE)) / np.ptp(phi)
+    agree = np.isclose(value, global_cramer_rao(PROBE, 1, RANGE))
+    return agree, "On [0.1, 10] it is {:.4f}/√N.", value
 
 
 @entry(
@@ -196,9 +202,8 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    integrands = T**2 * ours.cfi(population(oo), T), (T * log(PRIOR).diff(T)) ** 2
-    J, own = (quad(sp.lambdify(T, PRIOR * f), 0.01, np.inf)[0] for f in integrands)
-    least = tm.global_rms(tm.outcomes(PROBE, tm.Jeffreys(PROBE), 10), "relative_mean")
-    bound = K2 / np.sqrt(10 * J + own)
+    information = 10 * cfi(EQUILIBRIUM, T) + log(PRIOR).diff(T) ** 2
+    bound = K2 / np.sqrt(quad(sp.lambdify(T, PRIOR * T**2 * information), 0.01, np.inf)[0])
+    least = global_rms(outcomes(PROBE, jeffreys(), 10), "relative_mean")
     holds = np.isclose(bound, K2 / np.sqrt(11 * np.pi**2 / 8 - 9)) and least >= bound
-    return holds, f"N = 10: the least E_RMS is {least:.4f}, the bound {bound:.4f}."
+    return holds, "N = 10: the least E_RMS is {:.4f}, the bound {:.4f}.", least, bound

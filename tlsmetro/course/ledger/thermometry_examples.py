@@ -3,24 +3,37 @@
 Unless an entry says otherwise, N = 200 qubits are at equilibrium and the prior is Jeffreys'.
 """
 
-from functools import partial
-
 import numpy as np
-import sympy as sp
 from scipy.stats import binom, entropy
+from sympy import exp
 
-import tlsmetro as tm
+from tlsmetro import (
+    Jeffreys,
+    LogUniform,
+    Model,
+    Prior,
+    Thermometer,
+    Uniform,
+    detectable_range,
+    global_cramer_rao,
+    global_error,
+    outcomes,
+    posterior,
+    relative_entropy,
+    rms_deviation,
+)
 
-from .entry import Finding, enter
-from .thermometry import PROBE, RANGE
+from ...symbolic import x
+from .counts import joint
+from .entry import Finding
+from .thermometry import PROBE, RANGE, entry, jeffreys
 
-entry = partial(enter, "thermometry")
 WIDE = (0.01, 200)  # The paper does not state the cut-offs of its priors: we assume these.
 
 
-def deviation(prior: tm.Prior, estimator: str, T: float) -> float:
+def deviation(estimator: str, T: float, prior: Prior | None = None) -> float:
     """The paper's RMS deviation, relative to the true temperature."""
-    return float(tm.rms_deviation(tm.outcomes(PROBE, prior, 200), estimator, T) / T)
+    return float(rms_deviation(outcomes(PROBE, prior or jeffreys(WIDE), 200), estimator, T) / T)
 
 
 @entry(
@@ -31,8 +44,8 @@ def deviation(prior: tm.Prior, estimator: str, T: float) -> float:
     "otherwise. The detectable range is unaffected.",
 )
 def _() -> Finding:
-    bits = tm.relative_entropy(PROBE, 1, 0.1, shots=200)
-    return bits <= 200, f"K(1 ‖ 0.1) = {bits:.0f} bits for N = 200."
+    bits = relative_entropy(PROBE, 1, 0.1, shots=200)
+    return bits <= 200, "K(1 ‖ 0.1) = {:.0f} bits for N = 200.", bits
 
 
 @entry(
@@ -42,10 +55,10 @@ def _() -> Finding:
     note="Its tail at high T also makes the median of every other count depend on the cut-off.",
 )
 def _() -> Finding:
-    priors = [tm.LogUniform(end, 100) for end in (1e-2, 1e-4, 1e-8)]
-    medians = [tm.posterior(PROBE, prior, 0, 200).median() for prior in priors]
+    ends = 1e-2, 1e-4, 1e-8
+    high, middle, low = (posterior(PROBE, LogUniform(end, 100), 0, 200).median() for end in ends)
     found = "It is {:.2g}, {:.2g} and {:.2g} with lower cut-offs of 0.01, 0.0001 and 1e-8."
-    return medians[0] > 5 * medians[1] > 25 * medians[2], found.format(*medians)
+    return high > 5 * middle > 25 * low, found, high, middle, low
 
 
 @entry(
@@ -56,14 +69,15 @@ def _() -> Finding:
     "b.) The least integers whose sums reach 5% and 95% guarantee 90%.",
 )
 def _() -> Finding:
-    def covered(T: float) -> tuple[float, int]:
-        sums = binom.cdf(np.arange(201), 200, PROBE.probability(T))
-        a, b = (int(np.sum(sums <= level)) - 1 for level in (0.05, 0.95))
-        return sums[b] - (sums[a - 1] if a > 0 else 0), a
+    def covered(T: float) -> float:
+        """The probability of a count from a to b, the last whose sums are within 5% and 95%."""
+        count = binom(200, PROBE.probability(T))
+        a, b = count.ppf([0.05, 0.95]) - 1
+        return count.cdf(b) - count.cdf(a - 1)
 
-    (share, _), (cold, a) = covered(0.2447), covered(0.2)
-    found = f"It covers {share:.1%} at T = 0.2447. At T = 0.2 {'an' if a >= 0 else 'no'} a exists"
-    return share >= 0.9, f"{found}, and a = 0 covers {cold:.1%}."
+    share = covered(0.2447)
+    found = "It covers {:.1%} at T = 0.2447. At T = 0.2 no a exists, and a = 0 covers {:.1%}."
+    return share >= 0.9, found, share, covered(0.2)
 
 
 @entry(
@@ -73,17 +87,10 @@ def _() -> Finding:
     note="The change must be one to one, as a re-parametrisation is.",
 )
 def _() -> Finding:
-    beta = sp.Symbol("beta", positive=True)
-    models = PROBE, tm.Model.from_probability(1 / (1 + sp.exp(beta)), beta)
-    ranges = RANGE, (1 / RANGE[1], 1 / RANGE[0])
-    direct, inverse = (
-        tm.posterior(model, tm.Jeffreys(model, support=ends), 3, 10).median()
-        for model, ends in zip(models, ranges, strict=True)
-    )
-    found = (
-        f"For k = 3 of 10 the median of T is {direct:.5f}, and that of 1/T is 1/{1 / inverse:.5f}."
-    )
-    return np.isclose(direct * inverse, 1), found
+    beta = Model.from_probability(1 / (1 + exp(x)), x)  # x = 1/T, whose range is the same
+    direct, inverse = (posterior(m, Jeffreys(m, RANGE), 3, 10).median() for m in (PROBE, beta))
+    found = "For k = 3 of 10 the median of T is {:.5f}, and that of 1/T is 1/{:.5f}."
+    return np.isclose(direct, 1 / inverse), found, direct, 1 / inverse
 
 
 @entry(
@@ -93,10 +100,13 @@ def _() -> Finding:
     conditional="If it means the two ends of the interval. Its width changes.",
 )
 def _() -> Finding:
-    x = tm.posterior(PROBE, tm.Jeffreys(PROBE), 100, 200).quantile([0.05, 0.5, 0.95])
-    direct, inverse = (np.ptp(y) / y[1] for y in (x, 1 / x))
-    found = f"For k = 100, width/median is {direct:.1f} in T and {inverse:.2f} in 1/T."
-    return np.isclose(direct, inverse), found
+    T = posterior(PROBE, jeffreys(), 100, 200).quantile([0.05, 0.5, 0.95])
+    widths = [np.ptp(y) / y[1] for y in (T, 1 / T)]
+    return (
+        np.isclose(*widths),
+        "For k = 100, width/median is {:.1f} in T and {:.2f} in 1/T.",
+        *widths,
+    )
 
 
 @entry(
@@ -107,10 +117,9 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    low, high = tm.detectable_range(tm.Thermometer(gamma_tau=[np.inf, 0.47]), 200)
-    ratios = high / low
-    found = "The ratio is {:.2f} at equilibrium, and {:.2f} at g = 0.47.".format(*ratios)
-    return ratios[1] >= ratios[0], found
+    low, high = detectable_range(Thermometer(gamma_tau=[np.inf, 0.47]), 200)
+    long, short = high / low
+    return short >= long, "The ratio is {:.2f} at equilibrium, and {:.2f} at g = 0.47.", long, short
 
 
 @entry(
@@ -121,10 +130,10 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    T = np.geomspace(0.1, 100, 2000)[:, None]
-    peaks = tm.Thermometer(gamma_tau=[np.inf, 3, 1, 0.1, 0.01]).cfi(T).max(axis=0)
+    T = np.c_[np.geomspace(0.1, 100, 2000)]
+    peaks = Thermometer(gamma_tau=[np.inf, 3, 1, 0.1, 0.01]).cfi(T).max(axis=0)
     found = "At g = 3, 1, 0.1 and 0.01 it is {:.3f}, {:.3f}, {:.3f} and {:.3f} of equilibrium's."
-    return np.all(np.diff(peaks) < 0), found.format(*peaks[1:] / peaks[0])
+    return all(np.diff(peaks) < 0), found, *peaks[1:] / peaks[0]
 
 
 @entry(
@@ -135,10 +144,12 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    prior = tm.Jeffreys(PROBE, support=WIDE)
-    hot, cold = ([deviation(prior, n, T) for n in ("relative_mean", "median")] for T in (3, 0.2))
-    found = "RMS/T of the relative mean and the median: {:.3f} and {:.3f} at T = 3;".format(*hot)
-    return hot[0] < hot[1] and cold[0] > cold[1], found + " {:.3f} and {:.3f} at 0.2.".format(*cold)
+    hot, cold = ([deviation(name, T) for name in ("relative_mean", "median")] for T in (3, 0.2))
+    found = (
+        "RMS/T of the relative mean and the median: {:.3f} and {:.3f} at T = 3; "
+        "{:.3f} and {:.3f} at 0.2."
+    )
+    return hot[0] < hot[1] and cold[0] > cold[1], found, *hot, *cold
 
 
 @entry(
@@ -149,12 +160,11 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    prior = tm.Jeffreys(PROBE, support=WIDE)
-    table = tm.outcomes(PROBE, prior, 200)
+    table = outcomes(PROBE, jeffreys(WIDE), 200)
     width = table.average(table.quantile(0.95) - table.quantile(0.05), 5) / 5
-    actual = deviation(prior, "relative_median", 5)
-    found = f"At T = 5 it averages {width:.3f} T, and the relative median's RMS is {actual:.3f} T."
-    return width > 2 * actual, found
+    actual = deviation("relative_median", 5)
+    found = "At T = 5 it averages {:.3f} T, and the relative median's RMS is {:.3f} T."
+    return width > 2 * actual, found, width, actual
 
 
 @entry(
@@ -165,12 +175,12 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    priors = tm.Jeffreys(PROBE, support=WIDE), tm.LogUniform(*WIDE), tm.Uniform(*WIDE)
-    rms = [deviation(prior, "relative_median", 3) for prior in priors]
+    priors = jeffreys(WIDE), LogUniform(*WIDE), Uniform(*WIDE)
+    rms = [deviation("relative_median", 3, prior) for prior in priors]
     found = (
         "At T = 3 the relative median's RMS/T is {:.3f} (Jeffreys), {:.3f} (1/T), {:.3f} (flat)."
     )
-    return rms[0] == min(rms), found.format(*rms)
+    return rms[0] == min(rms), found, *rms
 
 
 @entry(
@@ -180,15 +190,15 @@ def _() -> Finding:
     conditional="In the limit of large N.",
 )
 def _() -> Finding:
-    def gain(p: np.ndarray, weights: np.ndarray) -> float:
-        mean = weights @ p
-        return entropy([mean, 1 - mean], base=2) - weights @ entropy([p, 1 - p], base=2)
+    def gain(chances: np.ndarray) -> float:
+        """The mutual information of the count (rows) and the temperature (columns), in bits."""
+        independent = np.outer(chances.sum(1), chances.sum(0))
+        return entropy(chances, independent, base=2, axis=None)
 
-    x, weights = tm.Jeffreys(PROBE).nodes()
-    smooth = gain(PROBE.probability(x), weights)
-    ends = gain(np.array([0, 0.5]), np.array([0.5, 0.5]))
-    found = f"For N = 1 it gains {smooth:.3f} bit; equal weights on T = 0 and infinity, {ends:.3f}."
-    return smooth >= ends, found
+    smooth = gain(joint(PROBE, jeffreys(), 1)[1])
+    ends = gain(np.array([[0.5, 0.25], [0, 0.25]]))  # p = 0 or 1/2, with equal weights
+    found = "For N = 1 it gains {:.3f} bit; equal weights on T = 0 and infinity, {:.3f}."
+    return smooth >= ends, found, smooth, ends
 
 
 @entry(
@@ -199,11 +209,12 @@ def _() -> Finding:
     ours=True,
 )
 def _() -> Finding:
-    prior, ratios = tm.Jeffreys(PROBE, support=RANGE), []
-    for shots in (100, 1000, 10_000):
-        error = tm.global_error(tm.outcomes(PROBE, prior, shots), "relative_mean")
-        ratios.append(error / tm.global_cramer_rao(PROBE, shots, RANGE))
-    found = "On [0.1, 10] the relative mean has {:.2f}, {:.2f} and {:.2f} of it".format(*ratios)
-    return ratios == sorted(ratios) and abs(
-        ratios[-1] - 1
-    ) < 0.05, f"{found} at N = 100, 1000, 10⁴."
+    few, more, many = (
+        global_error(outcomes(PROBE, jeffreys(RANGE), shots), "relative_mean")
+        / global_cramer_rao(PROBE, shots, RANGE)
+        for shots in (100, 1000, 10_000)
+    )
+    found = (
+        "On [0.1, 10] the relative mean has {:.2f}, {:.2f} and {:.2f} of it at N = 100, 1000, 10⁴."
+    )
+    return few < more < many and abs(many - 1) < 0.05, found, few, more, many
