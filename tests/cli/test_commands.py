@@ -263,6 +263,14 @@ def test_a_solved_notebook_is_executed_and_a_false_solution_is_refused(course, c
     assert "Correct" in exercise.check.outputs[0].data["text/plain"]
 
 
+def test_a_kernel_that_dies_is_blamed_on_its_cell(capsys):
+    tolerated = new_code_cell("1 / 0", metadata={"tags": ["raises-exception"]})
+    cells = [tolerated, new_code_cell("import os; os._exit(1)")]
+    nbformat.write(new_notebook(cells=cells), "mine.ipynb")
+    assert main(["export", "solved", "mine.ipynb"]) == 2
+    assert "os._exit(1)', which stopped the kernel" in capsys.readouterr().err
+
+
 def test_refresh_folds_executes_and_is_stable(course, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["refresh.py"])
     runpy.run_path(REFRESH, run_name="__main__")

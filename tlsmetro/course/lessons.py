@@ -11,6 +11,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from .._progress import progress
 from .server import strip_views
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -109,7 +110,8 @@ def exercises(notebook: NotebookNode) -> Iterator[Exercise]:
         group = cells[start : start + 3]
         if [role(cell) for cell in group] != ["gap", "check", "solution"]:
             raise ValueError(
-                "an exercise needs cells tagged gap, check and solution, in that order: "
+                "an exercise needs cells tagged gap, check and solution, in that order "
+                "(tag a solution without a gap `answer`): "
                 f"see the cell {group[0].source!r:.60}"
             )
         yield Exercise(*group)
@@ -121,7 +123,6 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-    started = []
     client = NotebookClient(
         notebook,
         kernel_name="python3",
@@ -129,18 +130,20 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
-        on_cell_start=lambda cell, **_: started.append(cell.source),
         resources={"metadata": {"path": str(folder)}},
     )
     client.km = client.create_kernel_manager()
     client.km.kernel_spec_manager.kernel_dirs = []  # ignore a user's own kernel named python3
     if client.km.has_trait("transport_encryption") and zmq.has("curve"):
         client.km.transport_encryption = "auto"
-    try:
-        client.execute(cleanup_kc=True, env=os.environ | {"TQDM_DISABLE": "1"})  # no bars to save
-    except CellExecutionError as error:
-        fault = f"{error.ename}: {error.evalue}"
-        raise ValueError(f"fix the cell {started[-1]!r:.160}, which raised {fault}") from error
-    except DeadKernelError:
-        raise ValueError(f"fix the cell {started[-1]!r:.160}, in which the kernel died") from None
+    quiet = os.environ | {"TQDM_DISABLE": "1"}  # The kernel's own bars would be saved.
+    with client.setup_kernel(cleanup_kc=True, env=quiet):
+        for index, cell in enumerate(progress(notebook.cells, "cell")):
+            advice = f"fix the cell {cell.source!r:.160}, which"
+            try:
+                client.execute_cell(cell, index)
+            except CellExecutionError as error:
+                raise ValueError(f"{advice} raised {error.ename}: {error.evalue}") from error
+            except DeadKernelError:
+                raise ValueError(f"{advice} stopped the kernel") from None
     strip_views(notebook)

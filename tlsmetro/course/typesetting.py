@@ -11,8 +11,8 @@ from nbformat import NotebookNode
 from .references import CODE, FORMULA, data_address
 
 PICTURES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp")
-# Code, pictures and tags come first, since a formula cannot be typeset in them.
-PROSE = rf"(?x) {CODE} | !\[[^]]*] | <[a-z]+\s[^<>]*=[^<>]*> | {FORMULA}"
+# Code, pictures, addresses and tags come first, since a formula cannot be typeset in them.
+PROSE = rf"(?x) {CODE} | !\[[^]]*] | ]\([^()]*\) | <[a-z]+\s[^<>]*=[^<>]*> | {FORMULA}"
 MARK = "\ue000"  # of private use, so that no text holds it
 render = MarkdownWithMath(IPythonRenderer(escape=False, exclude_anchor_links=True)).render
 

@@ -6,29 +6,9 @@ from typing import Any
 import sympy as sp
 from sympy import I, Integral, Matrix, cos, exp, log, oo, pi, sin, sqrt, symbols
 
-from ...symbolic import (
-    D,
-    N,
-    amplitudes,
-    b,
-    b0,
-    cfi,
-    density_matrix,
-    gap,
-    k,
-    omega,
-    omega0,
-    p,
-    q,
-    qfi,
-    rabi_frame,
-    rabi_hamiltonian,
-    rotating_frame,
-    sld,
-    t,
-    theta,
-    x,
-)
+from ...symbolic.dynamics import amplitudes, rabi_frame, rabi_hamiltonian, rotating_frame
+from ...symbolic.information import cfi, density_matrix, gap, qfi, sld
+from ...symbolic.notation import D, N, b, b0, k, omega, omega0, p, q, t, theta, x
 from .counts import BINOMIAL, mean
 from .entry import Equation, Equations, enter
 

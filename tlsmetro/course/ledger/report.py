@@ -14,7 +14,7 @@ from .entry import Entry, Result
 
 # A pipe on Windows has no Greek, so everything that the entries use has a plain spelling.
 ASCII = str.maketrans(
-    dict(zip("₀₁₂′−⟨⟩", "012'-<>", strict=True))
+    dict(zip("₀₁₂′−⟨⟩é", "012'-<>e", strict=True))
     | {"ω": "omega", "θ": "theta", "α": "alpha", "ρ": "rho", "φ": "phi", "π": "pi", "∞": "infinity"}
     | {"²": "^2", "⁴": "^4", "⁶": "^6", "√": "sqrt ", "≤": "<=", "≥": ">=", "‖": "||"}
 )
