@@ -202,7 +202,8 @@ def test_pictures_and_links_are_found_in_every_spelling():
     for name in ("it's.png", "a&b.png", "#1.png"):
         Image.new("L", (8, 4)).save(name)
     changed = {
-        """<img src="it's.png"> <IMG SRC = 'a&amp;b.png'>""": """<img src="DATA"> <IMG SRC = 'DATA'>""",
+        """<img src="it's.png">""": '<img src="DATA">',
+        "<IMG SRC = 'a&amp;b.png'>": "<IMG SRC = 'DATA'>",
         "![a](%231.png) ![b](a&b.png?raw=true)": "![a](DATA) ![b](DATA)",
         "A stray `\n\n![a](a&b.png) `x`": "A stray `\n\n![a](DATA) `x`",
         "![a](attachment:a%20b.svg)": "![a](DATA)",
