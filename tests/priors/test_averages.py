@@ -93,9 +93,49 @@ def test_overflow_counts_only_where_the_prior_has_not_outrun_it():
     assert tm.Gaussian(0, 1).average(np.exp) == pytest.approx(np.exp(0.5))
 
 
-def test_a_pole_too_steep_for_floating_point_is_refused():
+@pytest.mark.parametrize(
+    ("sigma", "function"),
+    [
+        (1, lambda x: np.exp(x**2 / 2.001)),  # 44.7, from far beyond where the density underflows
+        (1, lambda x: -np.cosh(x**2 / 2.01)),
+        (30, np.exp),  # 1e195, from where the function overflows
+    ],
+)
+def test_a_finite_average_beyond_floating_point_is_refused(sigma, function):
+    with pytest.raises(ValueError, match="range of floating-point"):
+        tm.Gaussian(0, sigma).average(function)
+
+
+def test_a_function_that_revives_a_tail():
+    bell = tm.Gaussian(0, 1)
+    assert bell.average(lambda x: np.exp(x**2 / 2.2)) == pytest.approx(11**0.5, rel=1e-9)
+    assert bell.average(lambda x: np.exp(20 * x)) == pytest.approx(np.exp(200), rel=1e-9)
+    assert (
+        bell.average(lambda x: np.exp(x**2 / 2)) == bell.average(lambda x: np.exp(x**2)) == np.inf
+    )
+
+
+@pytest.mark.parametrize("place", [0, 0.37, -20, 25.1])
+def test_a_pole_counts_wherever_the_density_has_not_underflowed(place):
+    assert tm.Gaussian(10, 1).average(lambda x: 1 / (x - place) ** 2) == np.inf
+    with pytest.raises(ValueError, match="leaves it out"):
+        tm.Gaussian(10, 1).average(lambda x: 1 / (x - place))
+
+
+def test_a_function_is_not_asked_where_the_density_has_underflowed():
+    far = tm.Gaussian(100, 1)
+    for function in (np.log, lambda x: 1 / x**2):
+        exact = quad(lambda x, f=function: f(x) * far.pdf(x), 88, 112)[0]
+        assert far.average(function) == pytest.approx(exact, rel=1e-10)
+    with pytest.raises(ValueError, match="function's domain"):
+        tm.Gaussian(3, 1).average(np.log)
+
+
+def test_steep_poles_are_right_or_refused():
+    found = tm.Uniform(0, 1).average(lambda x: abs(x - 0.3) ** -0.9)
+    assert found == pytest.approx(10 * (0.3**0.1 + 0.7**0.1), rel=1e-7)
     with pytest.raises(ValueError, match="too steep"):
-        tm.Uniform(0, 1).average(lambda x: abs(x - 0.3) ** -0.9)
+        tm.Uniform(0, 0.5).average(lambda x: 1 / (x * np.log(x) ** 2))
 
 
 def test_the_phase_of_a_distant_fringe_does_not_decide_divergence():

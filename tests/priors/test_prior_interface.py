@@ -133,6 +133,12 @@ def test_a_histogram_may_have_bins_of_every_size():
     assert_allclose(tm.as_prior(bins).quantile([0.01, 0.5]), bins.ppf([0.01, 0.5]), rtol=1e-7)
 
 
+@pytest.mark.parametrize("scale", [1, 1e3])
+def test_poles_at_both_ends_on_a_large_offset(scale):
+    prior = tm.as_prior(stats.arcsine(5e9, scale))
+    assert prior.var() == pytest.approx(scale**2 / 8, rel=1e-6)
+
+
 def test_a_faint_divergence_is_still_infinite():
     assert tm.Uniform(0, 1).average(lambda x: 1 + 1e-14 / x) == np.inf
     assert tm.as_prior(stats.t(2)).average(lambda x: 1 + 1e-20 * x**2) == np.inf

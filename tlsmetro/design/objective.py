@@ -16,7 +16,8 @@ from ..models.mesh import support_of
 from ..models.model import Model, pick
 from ..models.numeric import ACCURACY
 from ..priors import Uniform, as_prior
-from ..priors.averages import average_by_setting, first_panels
+from ..priors.averages import average_by_setting
+from ..quadrature.average import first_panels
 from ..quadrature.refine import TOLERANCE
 
 SCALINGS = ("t^2", "time", "omega^2", "none")
@@ -113,7 +114,7 @@ def _has_blind_spot(model: Model, x: Array) -> Any:
     It does where p is flat or turns round, unless p touches 0 or 1 there. A quadrature could miss
     it, as the dip in F is very narrow where p nearly touches.
     """
-    setting, low, high = first_panels(model, x)
+    setting, low, high = first_panels(model.shape[0], x, model.landmarks_by_setting(x[0], x[-1]))
     before, after = np.asarray(pick(model, setting).slope([low, high]))
     blind, sliver = np.zeros(model.shape, bool), SLIVER * np.ptp(x)
     blind[setting[(before == 0) & (after == 0) & (high - low > sliver)]] = True

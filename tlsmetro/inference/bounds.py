@@ -13,8 +13,9 @@ from .._progress import progress
 from ..models.mesh import support_of
 from ..models.model import Model, Values, check_model, pick
 from ..priors import Prior, as_prior
-from ..priors.averages import average_by_setting, guided_nodes
-from ..priors.prior import weighted
+from ..priors.averages import Guided, average_by_setting
+from ..quadrature.panels import WEIGHTS
+from ..quadrature.refine import integrate
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
 PURE = 1e-15  # a floor for 1 - |r|^2, which is 0 but for rounding in a pure state
@@ -217,13 +218,13 @@ def plain(values: Any) -> Values:
 
 def resolving_nodes(model: Model, prior: Prior, quantum: bool) -> tuple[Array, Array]:
     """Nodes and prior weights that resolve p or the whole state, and the prior's tails."""
-    centre, spread = prior.mean(), prior.std()
 
-    def guide(x: Array) -> Array:
-        signal = 2 + model.bloch(x) @ OBLIQUE if quantum else 1 + model.probability(x)
-        return signal * np.hypot(1, (x - centre) / spread)
+    def signal(x: Array) -> Array:
+        return 2 + model.bloch(x) @ OBLIQUE if quantum else 1 + model.probability(x)
 
-    return guided_nodes(prior, guide, model)
+    panels = integrate(guided := Guided(prior, signal, model)).panels
+    x = prior.clip(panels.x.ravel()).clip(*guided.searched)
+    return x, (prior.weights(panels) * WEIGHTS).ravel()
 
 
 def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool) -> Array:
@@ -240,7 +241,7 @@ def _pedestal(prior: Prior) -> float:
     if (prior.end_powers < 0).any():
         return 1.0
     height = np.max(prior.pdf(prior.support))
-    return height and weighted(prior, lambda x: height / np.maximum(prior.pdf(x), height)).total()
+    return height and prior.average(lambda x: height / np.maximum(prior.pdf(x), height))
 
 
 def _steps(model: Model, prior: Prior) -> Any:

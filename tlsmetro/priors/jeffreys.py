@@ -58,7 +58,7 @@ class Jeffreys(SampledPrior):
             rarer = np.minimum(*model.probabilities(turns)).ravel()
             zeros = turns[rarer > _TOUCHES * np.max(model.probability(x)) + model.noise]
         super().__init__(self._log_root, support, np.r_[turns, break_points(model, support)])
-        self.known_kinks = np.union1d(self.known_kinks, zeros)
+        self.known_kinks = zeros
         if self.log_normaliser < _UNDERFLOW:
             raise ValueError(
                 f"Jeffreys' prior does not exist on ({low:g}, {high:g}): there p does not depend "

@@ -13,11 +13,10 @@ from .._checks import Array
 from .._numerics import chunks
 from ..models.mesh import search_range
 from ..models.model import Model, Values
-from ..quadrature.average import HUGE, Function, Weighted, values_of
+from ..quadrature.average import average
 from ..quadrature.density import Density
 from ..quadrature.integral import Integral
-from ..quadrature.mesh import check_size, first_edges, tails
-from ..quadrature.panels import ORDER, WEIGHTS, Panels, roughness
+from ..quadrature.panels import ORDER, WEIGHTS
 from ..quadrature.refine import FEWEST_NUMBERS, TOLERANCE, integrate
 
 #: One integration gives probabilities to about 1e-11. A tail that holds less than this share is
@@ -347,7 +346,7 @@ class Prior(Density):
         """
         return self.quantile(np.random.default_rng(rng).random(size))
 
-    def average(self, function: Function, model: Model | None = None) -> float:
+    def average(self, function: Callable[[Array], ArrayLike], model: Model | None = None) -> float:
         """The mean of a function of the unknown.
 
         The function may change sign, jump, or have poles. Every feature that spans a thousandth
@@ -377,52 +376,28 @@ class Prior(Density):
         if not callable(function):
             raise TypeError(f"function must be callable, such as np.cos, got {function!r:.60}")
         heaviest = self.integral.values.reshape(-1, ORDER).max(1) * WEIGHTS.max()
-        points = np.append(*self.integral.panels.split(heaviest // FINEST_WINDOW + 3))
-        landmarks, ends = (
-            search_range(model, self) if model is not None else (np.empty(0), self.support)
-        )
-        edges = first_edges(self.support, np.concatenate((self.break_points, landmarks, points)), 1)
-        panels = Panels(edges[:-1], edges[1:])
-        values = values_of(function, self.clip(panels.x.ravel()).clip(*ends)).reshape(-1, ORDER)
-        terms = values * np.exp(self.log_weights(panels) - self.log_normaliser)
-        above, below = (np.maximum([terms, -terms], 0) @ WEIGHTS).sum(1)
-        # Most functions are smooth on these panels, and die away on the last one of each tail.
-        allowed = TOLERANCE * (above + below)
-        smooth = roughness(terms).sum() <= allowed and abs(values).max() < HUGE
-        lasts = [abs(terms[end, [end, ~end]]) for end, _ in tails(self.support, edges)]
-        if smooth and all(outer <= min(inner / 2, allowed) for outer, inner in lasts):
-            return float(above - below)
+        points = np.append(*self.integral.panels.split(heaviest // FINEST_WINDOW + 1))
+        landmarks, ends = search_range(model, self) if model is not None else ((), self.support)
 
-        # f is the difference of two positive parts. This softens their kinks where f changes sign.
-        softness = min(above, below)
-        negative = False
+        def checked(_: object, x: Array) -> Array:
+            values = np.asarray(function(x.ravel().clip(*ends)))
+            if values.shape not in ((), (x.size,)) or values.dtype.kind not in "biufO":
+                raise ValueError(
+                    f"the function must give one real value for each x, got {values.dtype} of "
+                    f"shape {values.shape} for {x.size} values"
+                )
+            return np.broadcast_to(values.astype(float), x.size).reshape(x.shape)
 
-        def part(x: Array, sign: int) -> Array:
-            nonlocal negative
-            values = sign * values_of(function, x)
-            negative |= bool(values.min() < 0)
-            rest = np.hypot(values, softness) + abs(values)
-            return np.maximum(values, 0) + (softness and softness**2 / rest / 2)
-
-        above = weighted(self, lambda x: part(x, 1), model, points).total()
-        below = weighted(self, lambda x: part(x, -1), model, points).total() if negative else 0.0
-        if above == below == np.inf:
-            raise ValueError("the average does not exist: it diverges towards both inf and -inf")
-        return above - below
+        marks, noise = (np.zeros(points.size, int), points), getattr(model, "noise", 0)
+        return average(self, checked, landmarks, marks=marks, suspects=[0], noise=noise).item()
 
     def _on_circle(self, period: float) -> tuple[float, float]:
         """The mean direction, as a value of x, and 1 - |<exp(i angle)>|."""
-        period = _checks.single("period", _checks.positive("period", period))
-        panels, centre = self.integral.panels, self.integral.centre[0]
-        pieces = np.where(self.integral.masses[0] > TOLERANCE, panels.width // period + 1, 1)
-        check_size(pieces.sum(), self.work)
-        panels = Panels(*panels.split(pieces))
-        weights = (np.exp(self.log_weights(panels) - self.log_normaliser) * WEIGHTS).ravel()
-        x, weights = panels.x.ravel(), weights / weights.sum()
-        angles = 2 * np.pi * (x - centre) / period
-        direction = np.angle(weights @ np.exp(1j * angles))
-        spread = 2 * weights @ np.sin((angles - direction) / 2) ** 2
-        return centre + direction * period / (2 * np.pi), spread
+        rate = 2 * np.pi / _checks.single("period", _checks.positive("period", period))
+        centre = self.integral.centre[0]
+        sine = self.average(lambda x: np.sin(rate * (x - centre)))
+        mean = centre + np.arctan2(sine, self.average(lambda x: np.cos(rate * (x - centre)))) / rate
+        return mean, self.average(lambda x: 2 * np.sin(rate * (x - mean) / 2) ** 2)
 
     def circular_mean(self, period: float = 2 * np.pi) -> float:
         """The estimate of a phase: the direction of the mean of exp(2 pi i x / period).
@@ -514,28 +489,15 @@ class Prior(Density):
             return np.inf
         # The score has a pole at a cusp, whose exact place may be a break point.
         points = np.sort(np.append(self.break_points, np.inf))
-        exact = points[np.searchsorted(points, below)]
-        places = np.where(exact <= above, exact, (below + above) / 2)
-        sharp = places.size or self.end_powers.any()
-        blur = SCORE_BLUR * np.ptp(self.interval(0.5)) if sharp else 0.0
-        squares = Weighted(self, lambda x: (self.log_slope(x) * x**relative) ** 2, (), places, blur)
-        return squares.total(SCORE_TOLERANCE if self.slope_accuracy > TOLERANCE else TOLERANCE)
-
-
-def weighted(
-    prior: Prior, function: Function, model: Model | None = None, points: ArrayLike = ()
-) -> Weighted:
-    """The prior times a function that is nowhere negative, ready to be integrated.
-
-    The panels start from `points`, and from the landmarks of the `model` behind the function.
-    """
-    prior.require_proper()
-    if model is None:
-        return Weighted(prior, function, points)
-    landmarks, ends = search_range(model, prior)
-    product = Weighted(prior, lambda x: function(x.clip(*ends)), np.append(points, landmarks))
-    product.noise += model.noise
-    return product
+        exact = points[points.searchsorted(below)]
+        numerical = self.slope_accuracy > TOLERANCE
+        return average(
+            self,
+            lambda _, x: (self.log_slope(x) * x**relative) ** 2,
+            suspects=np.where(exact <= above, exact, (below + above) / 2),
+            blur=SCORE_BLUR * np.ptp(self.interval(0.5)) if numerical else 0,
+            tolerance=SCORE_TOLERANCE if numerical else TOLERANCE,
+        ).item()
 
 
 def _in_chunks(function: Callable[[Array], Array], values: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _checks
 from .._checks import Array
 from ..quadrature.density import LOG_ZERO, bracket
-from ..quadrature.mesh import LARGEST
+from ..quadrature.mesh import LARGEST, resolve
 from ..quadrature.panels import Panels
 from ..quadrature.refine import integrate
 from ..quadrature.sampled import Sampled
@@ -22,10 +22,10 @@ _LEVELS = np.array([1e-4, 5e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 0.9999])  # 
 _BLUR = 0.02
 #: Probability that the panels may miss before it is searched for, and before the prior is refused.
 MISSING, TOO_MUCH = 1e-9, 1e-6
-_SEARCHES = 12  # each cuts the panels that miss probability in eight
-_MOST_SPIKES = 100  # if more panels miss some, the density is not normalised
-_FINEST_EDGE = 1e-20  # of the support; next to zero, floating-point numbers never run out
-_CUTS = 32  # in a cell that holds an edge of a bin
+_CUTS, _ROUNDS = (
+    32,
+    12,
+)  # a cell that holds an edge of a bin is cut so, down to 1e-20 of the support
 _FIRST_CELLS = 4099  # in which a histogram's bins are looked for; a prime, to be out of step
 
 
@@ -46,7 +46,6 @@ class ScipyPrior(Prior, Sampled):
         middle = [np.median(points)] if high == -low == np.inf else []
         blur = _BLUR * (high - low) if high - low < np.inf else 0.0
         super().__init__(self._logpdf, support, points, middle, blur)
-        self.follow_tails()
 
     @np.errstate(all="ignore")
     def _logpdf(self, x: Array) -> Array:
@@ -56,25 +55,21 @@ class ScipyPrior(Prior, Sampled):
     @np.errstate(all="ignore")
     def find_missing_probability(self) -> None:
         """Search for narrow spikes, wherever the density falls short of what the cdf promises."""
-        for _ in range(_SEARCHES):
-            self.integral = integral = integrate(self)
-            total = np.exp(integral.log_total[0])
-            rounding = integral.masses[0] @ integral.panels.rounding.clip(max=TOO_MUCH)
-            if abs(total - 1) < MISSING + rounding:
-                break
-            edges = np.union1d(self.edges(), [integral.panels.low, integral.panels.high])
-            missing = np.diff(self.distribution.cdf(edges) - total * integral.below(edges))
-            gaps = np.flatnonzero(missing > max(MISSING, abs(total - 1) / edges.size))
-            if not 0 < gaps.size <= _MOST_SPIKES or total > 1:
-                break
-            cuts = np.linspace(edges[gaps], edges[gaps + 1], 9)
-            self.break_points = np.union1d(self.break_points, cuts)
-        if abs(total - 1) > TOO_MUCH + rounding:
+        edges = self.edges()
+        integral = integrate(self)
+        promised = np.ptp(self.distribution.cdf(self.clip(edges[[0, -1]])))
+        if np.exp(integral.log_total[0]) < promised - MISSING:  # a spike is a step in the cdf
+            steps = resolve(self.distribution.cdf, edges, noise=MISSING).low
+            self.break_points = np.append(self.break_points, steps)
+            integral = integrate(self)
+        total = np.exp(integral.log_total[0])
+        if abs(total - 1) > TOO_MUCH:
             raise ValueError(
                 f"the density of {self!r} integrates to {total:.7g}, not 1. Normalise it; or if it "
                 "has a narrow spike, define its cdf too, so that the spike can be found"
             )
-        self.break_points = np.union1d(self.break_points, integral.panels.low)
+        self.integral = integral
+        self.break_points = np.append(self.break_points, integral.panels.low)
 
     def __repr__(self) -> str:
         frozen = self.distribution
@@ -94,17 +89,13 @@ class Histogram(Prior):
         self.support = _checks.interval("support", distribution.support())
         # Cut up every cell that is not level, until its ends are neighbouring numbers.
         x = self.clip(np.linspace(*self.support, _FIRST_CELLS)[None])
-        found, floor = [], _FINEST_EDGE * np.ptp(x)
-        while x.size:
-            heights, widths = distribution.pdf(x), np.diff(x)
-            finest = np.maximum(16 * np.spacing(abs(x[:, 1:])), floor)
-            rough = abs(np.diff(heights)) > MISSING * heights[:, 1:]
-            found.append(x[:, 1:][rough & (widths <= finest)])
+        for _ in range(_ROUNDS):
+            heights = distribution.pdf(x)
+            steps = abs(np.diff(heights)) > MISSING * heights[:, 1:]
+            self.break_points = x[:, 1:][steps]
             # A whole bin may hide within a cell, and only the cdf shows it.
-            rough |= abs(np.diff(distribution.cdf(x)) - heights[:, 1:] * widths) > MISSING
-            rough &= widths > finest
-            x = np.linspace(x[:, :-1][rough], x[:, 1:][rough], _CUTS + 1, axis=1)
-        self.break_points = np.unique(np.concatenate(found))
+            steps |= abs(np.diff(distribution.cdf(x)) - heights[:, 1:] * np.diff(x)) > MISSING
+            x = np.linspace(x[:, :-1][steps], x[:, 1:][steps], _CUTS + 1, axis=1)
         self.kinks = bracket(self.break_points)
         edges = np.r_[self.support[0], self.break_points, self.support[1]]
         self._logs = np.log(distribution.pdf((edges[:-1] + edges[1:]) / 2))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import erf
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import erf, log_ndtr
 
 from .. import _checks
 from .._checks import Array
@@ -17,6 +17,7 @@ from .prior import Prior
 
 # A Gaussian's break points, in standard deviations. Past the last, its density underflows.
 _SIGMAS = np.array([-32, -16, -9, -5, -2, 2, 5, 9, 16, 32])
+_SLICE = 1e-3  # a Gaussian cut to less than this is normalised by its integral, since erf cancels
 _PIECES = 100  # of a finite support, so that its nodes are under a thousandth of it apart
 _NARROWEST = 1e-12  # sigma/mean; a narrower Gaussian lies on too few floating-point numbers
 
@@ -114,13 +115,9 @@ class Gaussian(Prior):
                 "the unknown from a nearby value: for a frequency, use the detuning"
             )
         self.break_points = self.centre + self.sigma * _SIGMAS
-        ends = (np.array(self.support) - self.centre) / self.sigma
-        far, near = ends if ends[0] < -ends[1] else -ends[::-1]  # mirrored into the left tail
-        if near > -1:
-            log_mass = np.log((erf(near / 2**0.5) - erf(far / 2**0.5)) / 2)
-        else:
-            log_mass = log_ndtr(near) + np.log(-np.expm1(log_ndtr(far) - log_ndtr(near)))
-        self.log_normaliser = np.log(self.sigma * np.sqrt(2 * np.pi)) + log_mass
+        low, high = (erf((end - self.centre) / self.sigma / 2**0.5) for end in self.support)
+        if high - low > _SLICE:
+            self.log_normaliser = np.log(self.sigma * np.sqrt(np.pi / 2) * (high - low))
 
     @np.errstate(over="ignore")
     def log_density(self, x: Array) -> Array:
@@ -141,7 +138,6 @@ class SampledPrior(Prior, Sampled):
         self, function: Callable[[Array], Array], support: tuple[float, float], points: ArrayLike
     ) -> None:
         super().__init__(function, support, points)
-        self.follow_tails()
         self.proper = not (self.has_infinite_pole or self.integral.diverges.any())
         if not self.proper:
             vars(self).pop("integral", None)  # asking for it must now raise

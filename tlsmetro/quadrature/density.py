@@ -9,7 +9,8 @@ import numpy as np
 
 from .._checks import Array
 from .._numerics import EPS
-from .mesh import SMALLEST, first_edges
+from .laws import nearest
+from .mesh import first_edges
 from .panels import Panels
 
 #: Stands for the logarithm of zero at a node, so that differences of logarithms stay numbers.
@@ -75,6 +76,10 @@ class Density:
         """The logarithm at the nodes, per unit of the position s within each panel."""
         return np.maximum(self.log_density(self.clip(panels.x)), LOG_ZERO) + np.log(panels.stretch)
 
+    def weights(self, panels: Panels) -> Array:
+        """The normalised density at the nodes, per unit of s."""
+        return np.exp(self.log_weights(panels) - self.log_normaliser)
+
     def survey(self, panels: Panels) -> tuple[Array, Array]:
         """The :meth:`log_weights`, and for each panel a ceiling on them between its nodes.
 
@@ -104,7 +109,7 @@ class Density:
 
 def bracket(places: Array) -> Array:
     """Points just below and just above places that are known but for rounding, as two rows."""
-    gap = np.maximum(8 * np.spacing(abs(places)), SMALLEST)
+    gap = nearest(places) / 2
     return np.array([places - gap, places + gap])
 
 

@@ -40,11 +40,10 @@ def maxima(density: Density, grid: Array, *, local: bool = False, resolved: bool
     turn = np.flatnonzero(np.diff(direction.ravel()[sloping]) < 0)
     rows, left = np.divmod(sloping[turn], direction.shape[1])
     right = sloping[turn + 1] % direction.shape[1]
-    first, last = left == 0, right == grid.size + 1
-    left = np.where(first, 0, np.where(last, -1, left - 1))
-    right = np.where(first | last, left, right - 1)
+    first, last = left == 0, right > grid.size
+    left, right = np.where(first, 0, np.where(last, -1, [left - 1, right - 1]))
     if resolved and not local:
-        beside = density.log_density(grid[np.array([left, right])]).max(0)
+        beside = density.log_density(grid[[left, right],]).max(0)
         right = np.where(beside < beside.max(initial=-np.inf) - HOPELESS, left, right)
 
     def slope(x: Array, which: NDArray[np.intp]) -> Array:

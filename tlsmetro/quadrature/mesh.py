@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._checks import Array
 from .._numerics import chunks
-from .panels import ORDER, ROUNDING_NOISE, WIDEST, Panels, e_folds, enumerate_parts, roughness
+from .panels import ORDER, ROUNDING_NOISE, Panels, roughness
 
 #: Finite ends and break points are 0 or lie between these sizes, so that squares cannot overflow.
 SMALLEST, LARGEST = 1e-100, 1e100
@@ -19,8 +19,9 @@ MAX_PANELS, MAX_EVALUATIONS = 300_000, 3e7
 #: This many panels are allowed whatever their work, so that a long record is not refused for that.
 ALWAYS_ALLOWED = 2000
 
-# An end at zero or infinity is approached on geometric panels, over 35 decades.
-_APPROACH = np.exp(4.0 * np.arange(1, 21))
+# The first panels span at most this many e-folds of x, which resolves powers up to the third.
+# So many of them approach an end at zero or infinity: 35 decades.
+_WIDEST, _APPROACH = 4.0, 20
 # To show its wiggles, a function is resolved to this share of its range on each panel,
 _RESOLUTION = 1e-7
 # or to the rounding of its largest value. Quartering a panel this often pins a jump to 1e-14 of it.
@@ -56,27 +57,15 @@ def first_edges(support: tuple[float, float], points: ArrayLike = (), pieces: in
             "each end of the support must be 0, infinite, or between 1e-100 and 1e100 in size, "
             f"got ({low:g}, {high:g})"
         )
-    even: ArrayLike = (
-        low + (high - low) * (np.arange(1, pieces) / pieces) if high - low < np.inf else []
-    )
+    even: Any = low + (high - low) * np.arange(1, pieces) / pieces if high - low < np.inf else []
     edges = np.concatenate((support, even, points))
-    inside = (edges >= max(low, -LARGEST)) & (edges <= min(high, LARGEST))
-    edges = np.unique(edges[inside & ((abs(edges) >= SMALLEST) | (edges == 0))])
-    edges = edges if edges.size else np.zeros(1)
-    outwards = (max(abs(edges[0]), abs(edges[-1])) or 1.0) * _APPROACH / _APPROACH[0]
-    if high == np.inf:
-        edges = np.concatenate((edges, edges[-1] + outwards))
-    if low == -np.inf:
-        edges = np.concatenate((edges[0] - outwards[::-1], edges))
-    if low == 0:
-        edges = np.concatenate((edges[1] / _APPROACH[::-1], edges[1:]))
-    if high == 0:
-        edges = np.concatenate((edges[:-1], edges[-2] / _APPROACH))
-    folds = e_folds(edges[:-1], edges[1:])
-    if abs(folds).max() < WIDEST:
-        return edges
-    index, part, parts = enumerate_parts(abs(folds) // WIDEST + 1)
-    return np.append(edges[index] * np.exp(folds[index] * part / parts), edges[-1])
+    sizes = abs(edges)
+    usable = (edges >= low) & (edges <= high) & (sizes >= SMALLEST) & (sizes <= LARGEST)
+    sizes = sizes[usable] if usable.any() else np.ones(1)
+    last = np.log(sizes.max() / sizes.min()) / _WIDEST + _APPROACH
+    ladder = sizes.min() * np.exp(_WIDEST * np.arange(-_APPROACH * (0 in support), last + 1))
+    edges = np.concatenate((edges[usable], ladder, -ladder, [0] if low < 0 < high else []))
+    return np.unique(edges[(edges >= low) & (edges <= high)])
 
 
 def tails(support: tuple[float, float], edges: Array) -> list[tuple[int, Array]]:

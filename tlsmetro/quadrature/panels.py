@@ -6,29 +6,24 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev, legendre
+from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
+from scipy.special import eval_legendre, roots_jacobi
 
 from .._checks import Array
 from .._numerics import EPS
 
 ORDER = 21
-#: The widest geometric panel, in e-folds of x. One resolves powers of x up to about the third.
-WIDEST = 4.1
 _LINEAR = 0.7  # a panel of fewer e-folds than this, a factor of two, is linear
 #: No panel can be resolved below this width. It plays the part of rounding next to zero.
 FINEST = 1e-155
 #: The roughness that rounding the nodes causes, at most, in units of :attr:`Panels.rounding`.
 ROUNDING_NOISE = 30
 
-_LEGENDRE = legendre.Legendre.basis(ORDER - 1)
-_INNER = _LEGENDRE.deriv().roots().real
-_INNER -= _LEGENDRE.deriv()(_INNER) / _LEGENDRE.deriv(2)(_INNER)  # a Newton step, for last digits
-_POINTS = np.r_[-1, _INNER, 1]
-
+_POINTS = np.r_[-1, roots_jacobi(ORDER - 2, 1, 1)[0], 1]
 #: Nodes on [0, 1]. The end nodes lie just inside, so that a jump at an edge does no harm.
 NODES = np.clip((_POINTS + 1) / 2, 1e-14, 1 - 1e-14)
-WEIGHTS = 1 / (ORDER * (ORDER - 1) * _LEGENDRE(_POINTS) ** 2)
+WEIGHTS = 1 / (ORDER * (ORDER - 1) * eval_legendre(ORDER - 1, _POINTS) ** 2)
 
 # Matrices that turn the values at the nodes into a Chebyshev series, and that into powers.
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(2 * NODES - 1, ORDER - 1)).T
@@ -51,8 +46,7 @@ class Panels:
     def __init__(self, low: Array, high: Array) -> None:
         self.low, self.high, self.width = low, high, high - low
         folds = np.log(high / low)
-        size = abs(folds)
-        self._rate = np.where((size > _LINEAR) & (size < WIDEST), folds, 0.0)
+        self._rate = np.where(np.isfinite(folds) & (abs(folds) > _LINEAR), folds, 0.0)
 
     @cached_property
     def _nodes(self) -> tuple[Array, Array]:
@@ -76,23 +70,18 @@ class Panels:
     def place(self, index: Any, s: Array) -> tuple[Array, Array]:
         """x and dx/ds at the positions `s` of the panels `index`."""
         low, width, rate = self.low[index], self.width[index], self._rate[index]
-        x = low + width * s
-        stretch = np.full(x.shape, width)
-        if (geometric := rate.nonzero()[0]).size:
-            low, rate = low[geometric], rate[geometric]
-            x[geometric] = low * np.exp(rate * (s if s.ndim < x.ndim else s[geometric]))
-            stretch[geometric] = rate * x[geometric]
-        return x, stretch
+        x = np.where(rate, low * np.exp(rate * s), low + width * s)
+        return x, np.where(rate, rate * x, width)
 
     def locate(self, x: Array) -> tuple[NDArray[np.intp], Array]:
         """The last of the sorted panels that starts before x, and the position s within it."""
         index = np.maximum(np.searchsorted(self.low, x, side="right") - 1, 0)
         return index, self._position(index, np.clip(x, self.low[index], self.high[index]))
 
+    @np.errstate(all="ignore")
     def _position(self, index: Any, x: Array) -> Array:
         low, rate = self.low[index], self._rate[index]
-        geometric = e_folds(low, x) / np.where(rate, rate, 1)
-        return np.where(rate, geometric, (x - low) / self.width[index])
+        return np.where(rate, np.log(x / low) / rate, (x - low) / self.width[index])
 
     def basis(self, index: Any, x: Array, slope: bool = False) -> Array:
         """Weights (last axis) that turn the node values of the panels `index` into those at x."""
@@ -108,13 +97,6 @@ class Panels:
         low = self.place(index, part / parts)[0]
         following = np.concatenate((low[1:], low[:1]))
         return low, np.where(part + 1 == parts, self.high[index], following)
-
-
-@np.errstate(all="ignore")
-def e_folds(low: Array, high: Array) -> Array:
-    """ln(high / low), or zero where the two do not share a sign."""
-    folds = np.log(high / low)
-    return np.where(np.isfinite(folds), folds, 0.0)
 
 
 def enumerate_parts(pieces: NDArray[Any]) -> tuple[NDArray[np.intp], ...]:

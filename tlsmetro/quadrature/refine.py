@@ -84,10 +84,7 @@ def integrate(
         rough = excess > 1
         if not rough.any():
             break
-        # Halving a nearly resolved panel gains some three digits; a wild one is cut in six.
-        # A small job is cut up to five times as finely, which saves a round.
-        pieces = np.minimum(2 + np.log10(excess[rough]) // 3, 6)
-        pieces *= min(max(4 * _SMALL_JOB // (pieces.sum() * density.work), 1), 5)
+        pieces = cuts_for(excess[rough], density.work)
         check_size(rough.size + pieces.sum(), density.work, limit)
         parts = Panels(pool.low[rough], pool.high[rough]).split(pieces)
         pool = _join([pool.select((~rough).nonzero()[0]), _survey(density, *parts)])
@@ -98,6 +95,16 @@ def integrate(
     if moments:
         _require_digits(integral)
     return integral
+
+
+def cuts_for(excess: Array, work: int = 1) -> Array:
+    """The pieces to cut panels into, whose errors are `excess` times too large.
+
+    Halving a nearly resolved panel gains some three digits; a wild one is cut in six. A small job
+    is cut up to five times as finely, which saves a round.
+    """
+    pieces = np.minimum(2 + np.log10(excess) // 3, 6).astype(int)
+    return pieces * min(max(4 * _SMALL_JOB // (pieces.sum() * work), 1), 5)
 
 
 def _survey(density: Density, low: Array, high: Array) -> Survey:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,13 @@ from .._checks import Array
 from .._numerics import EPS
 from .density import LOG_ZERO, Density, bracket
 from .integral import MARGINAL
+from .laws import STEADY, ladders, nearest, power_laws
 from .mesh import LARGEST, SMALLEST, resolve, tails
 from .panels import NODES, Panels
 
-# A singular point is probed at growing distances, from 16 floating-point numbers on. Powers of two
-# would not do, since they escape the rounding that is being looked for.
-_NEAREST, _GROWTH = 16, np.exp(2 * np.arange(130))
-# Four probes follow a power law if its power varies by less than this; and exactly if by less
-_STEADY, _EXACT = 1e-3, 1e-8  # than this. A power below _STEADY in size counts as 0.
 # Nodes this close to a pole, relative to its place, are rounded enough to need a correction.
 _ROUNDED = 1e-3
+_GRADES = np.r_[0, 4.0 ** np.arange(24)]  # the distances of the edges that close in on a pole
 # A tail that decays more slowly than this, and still bends, is followed for 100 more decades.
 _SLOW_DECAY = 10
 # A panel that has shrunk by this factor, or to so few numbers, is closing in on a kink.
@@ -41,7 +39,6 @@ class PowerLaw(NamedTuple):
     reach: float
     height: float
     power: float
-    error: float  # of the power
 
 
 class Sampled(Density):
@@ -64,6 +61,7 @@ class Sampled(Density):
 
     slope_accuracy = 1e-9
 
+    @np.errstate(all="ignore")
     def __init__(
         self,
         function: Callable[[Array], Array],
@@ -73,56 +71,37 @@ class Sampled(Density):
         blur: float = 0.0,
     ) -> None:
         self.function, self.support = function, support
-        sides = [(place, side) for place in np.ravel(suspects) for side in (-1, 1)]
-        sides += [
-            (end, side) for end, side in zip(support, (1, -1), strict=True) if abs(end) < np.inf
-        ]
-        found = [self._measure(place, side, blur) for place, side in sides]
-        self.laws = [law for law in found if law.power and law.error < _STEADY]
-        by_place = {law.place: law.power for law in found}
-        self.end_powers = np.array([by_place.get(end, 0.0) for end in support])
+        places = np.append(support, np.repeat(suspects, 2))
+        sides = np.resize([1, -1], places.size)
+        finite = np.isfinite(places)
+        places, sides = places[finite], sides[finite]
+        x = self.clip(ladders(places, sides * nearest(places), blur))
+        logs, distances = function(x), abs(x - places[:, None])
+        best, power, error, _ = power_laws(logs[None], distances)
+        power = np.nan_to_num(power[0], nan=np.inf, neginf=np.inf)  # it has vanished by then
+        power[abs(power) < STEADY] = 0
+        found = map(PowerLaw, places, sides, distances[best], logs[best], power)
+        # A support of few floating-point numbers shows a pole only roughly.
+        steady = (error[0] < STEADY) | ((error[0] < -power / 10) & (places != 0))
+        self.laws = list(compress(found, steady & (power != 0)))
+        #: Whether a pole is of the first order or more, as nearly as its power is known.
+        self.has_infinite_pole = any(power + 1 < MARGINAL + 10 * error[0].clip(max=STEADY))
+        self.end_powers = np.array([power[places == end].sum() for end in support])
         self._sharp_ends = np.array(support)[self.end_powers != 0]
         self.poles = np.unique([law.place for law in self.laws if law.power < 0])
-        self.break_points = np.concatenate([np.ravel(break_points), *map(self._graded, self.laws)])
         #: The places of kinks that need no search. A subclass may know of more.
         self.known_kinks = np.setdiff1d([law.place for law in self.laws], support)
-
-    @np.errstate(all="ignore")
-    def _measure(self, place: float, side: int, blur: float) -> PowerLaw:
-        """The power law beside a place: the nearest exact one, or else the steadiest."""
-        distances = max(_NEAREST * np.spacing(abs(place)), SMALLEST) * _GROWTH
-        x = self.clip(place + side * distances[: max(np.searchsorted(distances, blur), 4)])
-        logs, distances = self.function(x), abs(x - place)
-        powers = np.diff(logs) / np.diff(np.log(distances))
-        changes = abs(np.diff(powers))
-        errors = np.nan_to_num(changes[:-1] + changes[1:], nan=np.inf)
-        best = np.maximum(errors, _EXACT).argmin()
-        power = powers[best] if np.isfinite(powers[best]) else np.inf
-        power *= abs(power) > _STEADY
-        return PowerLaw(place, side, distances[best], logs[best], power, errors[best])
-
-    @property
-    def has_infinite_pole(self) -> bool:
-        """Whether a pole is of the first order or more, as nearly as its power is known."""
-        return any(law.power + 1 < MARGINAL + 10 * law.error for law in self.laws)
-
-    def _is_pole(self, law: PowerLaw) -> bool:
-        """Whether panels must be made to close in on it. At an end at zero they always do."""
-        return law.power < 0 and (law.place != 0 or law.place not in self.support)
-
-    def _graded(self, law: PowerLaw) -> Array:
-        """Break points that close in on a pole, by factors of four."""
-        if not self._is_pole(law):
-            return np.empty(0)
-        steps = _NEAREST * np.spacing(abs(law.place)) * 4.0 ** np.arange(24)
-        return law.place + law.side * np.r_[0, steps if law.place else law.reach]
-
-    def follow_tails(self) -> None:
-        """Send the panels further along a tail that is no power law yet, as a log-normal's."""
-        for end, probes in tails(self.support, self.edges()):
+        # Panels close in on each pole, as they always do on an end at zero.
+        self._steep = [
+            law for law in self.laws if law.power < 0 and (law.place or 0 not in support)
+        ]
+        graded = [law.place + law.side * nearest(law.place) * _GRADES for law in self._steep]
+        self.break_points = np.concatenate([np.ravel(break_points), *graded])
+        # They go further along a tail that is no power law yet, as a log-normal's.
+        for end, probes in tails(support, self.edges()):
             inner, outer = self.tail_powers(probes)
             if abs(outer) < _SLOW_DECAY and abs(outer - inner) > MARGINAL:
-                far = np.copysign(LARGEST if self.support[end] else SMALLEST, probes[0])
+                far = np.copysign(LARGEST if support[end] else SMALLEST, probes[0])
                 self.break_points = np.append(self.break_points, far)
 
     @np.errstate(all="ignore")
@@ -137,41 +116,37 @@ class Sampled(Density):
     @np.errstate(all="ignore")
     def log_weights(self, panels: Panels) -> Array:
         logs = super().log_weights(panels)
-        for law in filter(self._is_pole, self.laws):
+        for place, side, reach, _, power in self._steep:
             # A node is rounded, but its intended distance from the pole is known exactly.
-            ends = law.side * (np.array([panels.low, panels.high]) - law.place)
-            zone = _ROUNDED * abs(law.place) or law.reach
-            near = (ends.min(0) >= 0) & (ends.max(0) <= zone)
-            if not near.any():
-                continue
-            width = panels.width[near, None]
-            distance = ends[0, near, None] + law.side * width * NODES
-            # On the panel that touches the pole, every node takes the law's mean value.
-            typical = width * (1 + law.power) ** (-1 / law.power)
-            distance = np.where(ends.min(0)[near, None] == 0, typical, distance)
-            x = law.place + law.side * np.maximum(distance, np.spacing(abs(law.place)))
-            correction = law.power * np.log(distance / abs(x - law.place))
-            logs[near] = np.maximum(self.log_density(x), LOG_ZERO) + correction + np.log(width)
+            gap = np.minimum(side * (panels.low - place), side * (panels.high - place))
+            zone = min(_ROUNDED * abs(place) or reach, (self.support[1] - self.support[0]) / 2)
+            near = (gap >= 0) & (gap + panels.width <= zone)
+            if near.any():
+                gap, width = gap[near, None], panels.width[near, None]
+                # On the panel that touches the pole, every node takes the law's mean value.
+                distance = gap + width * np.where(gap, NODES[::side], (1 + power) ** (-1 / power))
+                x = place + side * np.maximum(distance, np.spacing(abs(place)))
+                correction = power * np.log(distance / abs(x - place))
+                logs[near] = np.maximum(self.log_density(x), LOG_ZERO) + correction + np.log(width)
         return logs
 
     @cached_property
     def _smooth(self) -> tuple[Panels, Array]:
         """Panels on which the density is smooth, and the kinks at which they crowd together."""
         edges = self.edges()
-        top = self.log_density(self.clip(edges)).max()
-        fixed = np.r_[edges[[0, -1]], self.known_kinks]
+        top, gaps = self.log_density(self.clip(edges)).max(), np.diff(edges)
+        fixed = np.append(edges[[0, -1]], self.known_kinks)
         # A kink on an edge, or on a cut, would go unseen. So start at odd places between the edges.
-        gaps = np.diff(edges)
-        edges = (edges[:-1] + gaps / np.e)[gaps > _NEAREST * np.spacing(abs(edges[1:]))]
+        edges = (edges[:-1] + gaps / np.e)[gaps > nearest(edges[1:])]
         if 0 not in self._sharp_ends:  # panels that approach zero would only be noisy
-            sizes = abs(np.r_[self.break_points, self.support])
+            sizes = abs(np.append(self.break_points, self.support))
             scale = np.median(sizes[sizes < np.inf]) if np.isfinite(sizes).any() else 1
             edges = edges[abs(edges) > _STEP * scale]
         edges = np.union1d(edges, fixed)
         panels = resolve(
             lambda x: np.exp(self.log_density(self.clip(x)) - top), edges, noise=self.noise
         )
-        share = panels.width / np.diff(edges)[np.searchsorted(edges, panels.high) - 1]
+        share = panels.width / np.diff(edges)[edges.searchsorted(panels.high) - 1]
         crowded = (share < _NARROW) | ((share < 0.5) & (panels.rounding > 1 / _FEW_NUMBERS))
         kinks = list(bracket(self.known_kinks).T)
         for start, stop in np.flatnonzero(np.diff(np.r_[False, crowded, False])).reshape(-1, 2):
