@@ -85,11 +85,10 @@ def average(
     places = np.append(density.poles, suspects)
     for _ in range(2):  # the second time with the poles that the first came upon
         slivers, beyond, doubt = _continue(density, read, count, edges, centre, places, blur)
-        pieces = first_panels(count, np.concatenate((edges, slivers)), marks)
-        kept = slivers.searchsorted(pieces[2]) % 2 == 0
-        totals, sizes, poles = _refine(
-            density, read, count, *(piece[kept] for piece in pieces), tolerance, noise
-        )
+        rows, low, high = first_panels(count, np.concatenate((edges, slivers)), marks)
+        kept = slivers.searchsorted(high) % 2 == 0
+        pieces = rows[kept], low[kept], high[kept]
+        totals, sizes, poles = _refine(density, read, count, *pieces, tolerance, noise)
         if not poles.size:
             break
         places = np.append(places, poles)

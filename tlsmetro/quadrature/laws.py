@@ -30,7 +30,7 @@ class Laws(NamedTuple):
     bend: Array  # how much it rises from there to the next probe
 
 
-def nearest(places: Array) -> Array:
+def nearest(places: Any) -> Array:
     """The least distance from each place at which a function is worth probing."""
     return np.maximum(_NEAREST * np.spacing(abs(places)), SMALLEST)
 
