@@ -17,21 +17,21 @@ DATA = tm.read_counts("ramsey", {"delay_s": np.linspace(0.1, 0.9, 20), "counts":
     [
         (Fringe(DATA, None), [2.3, 0.4, 0.7, 1.1, 0.1, 0.8]),
         (Decay(DATA), [-1, 1.4, 0.9, 0.2]),
-        (Lines(DATA, None), [0.4, -1.5, -0.3, 1.2, 0.6, 0.1, 0.2, 0.9]),
+        (Lines(DATA, None, 1), [0.4, -1.5, -0.3, 1.2, 0.6, 0.1, 0.2, 0.9]),
         (Lines(DATA, None, 2), [0.3, 0.6, -2, -1.5, 0.7, 1.9, 0.6, 0.1, 0.2, 0.9, 0.5]),
     ],
 )
 def test_slopes(curve, point):
     point, nudges = np.array(point)[:, None], 1e-6 * np.eye(len(point))
-    above, below = (curve.evaluate(curve.u, (point + d)[..., None])[0] for d in (nudges, -nudges))
-    np.testing.assert_allclose(curve.evaluate(curve.u, point)[1], (above - below) / 2e-6, atol=1e-7)
+    above, below = (curve.trace(curve.u, (point + d)[..., None])[0] for d in (nudges, -nudges))
+    np.testing.assert_allclose(curve.trace(curve.u, point)[1], (above - below) / 2e-6, atol=1e-7)
 
 
 def test_ideal_curves_are_the_built_in_models():
     u = np.linspace(0, 1, 9)
-    fringe, _ = Fringe(DATA, None).evaluate(u, [2.3, 0.4, 0.7, 0, 0, 1])
+    fringe, _ = Fringe(DATA, None).trace(u, [2.3, 0.4, 0.7, 0, 0, 1])
     assert fringe == pytest.approx(tm.Ramsey(t=u, phase=0.4, t2=1 / 0.7).probability(4.6 * np.pi))
-    line, _ = line_shape(5 * u, 1, np.log(4.0), 1)
+    line = line_shape(5 * u, 1, np.log(4.0), 1)[0]
     assert line == pytest.approx(tm.Rabi(omega=0, b0=0.5, t=4).probability(5 * u))
     thermometer = tm.Thermometer(gap=5e9 * KELVIN_PER_HERTZ).with_readout(0.02, 0.1)
     assert detected(0.02, 0.88, 0.06, 5e9) == pytest.approx(thermometer.probability(0.06))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import product
+from functools import cached_property
 
 import numpy as np
 
 from .._checks import Array
 from .curves import Curve
-from .descent import RIDGE, minimise, profile, scaled
+from .descent import HOPELESS, RIDGE, minimise, scaled
 from .measurements import Measurements
 from .scatter import PLAUSIBLE, Z90, Scatter, reweighted
 
@@ -21,24 +20,31 @@ SUPPORT = 12  # the least deviance by which one fit must beat another to be take
 FLATTERY = 14
 # For `Valleys.reported`: the length of a run, and a price that random residuals seldom exceed.
 RUN, CHANCE_LEVERAGE = 3, 2.2
-FIRST_MOVE = 0.2  # the most that a profile moves at first
+
+MAX_MOVES = 8  # along a profile
+FIRST_MOVE = 0.2  # the most that an error counts for in the first one
+GROWTH = 2.5  # the greatest factor between one move and the next
+CLOSE = 0.1  # the relative miss at which a move is finished by proportion
+ROUGHLY = 0.03  # the deviance to within which a profile is followed
+
 NUDGE = 1e-6  # in errors, for the slopes of the nuisance parameters
 # These are not determined when their error exceeds their value.
 POSITIVE = ("decay_time", "decay_amplitude", "pi_pulse", "pulse_length", "rabi_frequency")
 
 
-def search(curve: Curve, starts: Array | None = None, rival: Valleys | None = None) -> Valleys:
-    """Fit a curve from its own starts, or from those given. See `Valleys` for the `rival`."""
-    points = curve.levelled(curve.starts() if starts is None else starts)
-    first, rows = Valleys(curve, curve.rows, curve.data, points, rival), curve.rows
+def search(curve: Curve, starts: Array, rival: Valleys | None = None) -> Valleys:
+    """Fit a curve from `starts` that leave out its levels. See `Valleys` for the `rival`."""
+    # From a flat signal, the first step of a descent is the least-squares fit of the levels alone.
+    rows, flat = curve.rows, np.full((len(starts), len(curve.levels)), curve.mean)
+    first = Valleys(curve, rows, np.hstack([starts, flat]), rival)
     if rows.noise != "scatter":
         return first
     # The first fit shows the noise, and a second one uses it. A point draws the curve to itself,
     # and so hides a share of its own variance, which repeats of a setting divide between them.
     hidden = np.sum(first.slopes * (first.inverse @ first.slopes), axis=0)
-    hidden = np.interp(rows.settings, curve.data.settings, hidden) * hidden.size / rows.signal.size
-    rows = reweighted(rows, first.predict(rows.settings), hidden, first.patterned)
-    return Valleys(curve, rows, rows.pooled(), first.points, rival)
+    hidden = first.by_row(hidden) * hidden.size / rows.signal.size
+    rows = reweighted(rows, first.by_row(first.means), hidden, first.patterned)
+    return Valleys(curve, rows, first.points[first.scores < HOPELESS * first.noise], rival)
 
 
 class Valleys:
@@ -49,38 +55,37 @@ class Valleys:
     """
 
     def __init__(
-        self,
-        curve: Curve,
-        rows: Measurements,
-        data: Measurements,
-        starts: Array,
-        rival: Valleys | None,
+        self, curve: Curve, rows: Measurements, starts: Array, rival: Valleys | None
     ) -> None:
-        self.curve, self.rows, self.data, goal = curve, rows, data, np.inf
+        data, goal, size = rows.pooled(), np.inf, curve.u.size
+        self.curve, self.rows, self.data = curve, rows, data
         if rival:
             behind = data.deviances(rival.means).sum()
-            goal = behind + (rival.handicap - SUPPORT) * max(1.0, float(behind) / curve.u.size)
-        points, deviances, fishers = minimise(curve, data, starts, curve.bounds_of(starts), goal)
-        noise, handicaps = max(1.0, float(deviances.min()) / curve.u.size), curve.handicaps(points)
-        scores = deviances + noise * handicaps
+            goal = behind + (rival.handicap - SUPPORT) * max(1, behind / size)
+        bounds = curve.bounds[:, curve.shapes(starts)]
+        points, deviances = minimise(curve, data, starts, bounds, goal)
+        self.noise, handicaps = max(1, deviances.min() / size), curve.handicaps(points)
+        scores = deviances + self.noise * handicaps
         order = np.argsort(scores)
-        self.points, self.scores = points[order], scores[order] - scores.min()
-        self.best, self.bounds = self.points[0], curve.bounds_of(self.points)[:, 0]
-        self.handicap: float = handicaps[order[0]]
-        self.predict = partial(curve.predict, self.best)
+        self.points, self.deviances = points[order], deviances[order]
+        self.scores, self.best = scores[order] - scores.min(), self.points[0]
+        self.bounds, self.handicap = bounds[:, order[0]], handicaps[order[0]]
 
-        means, slopes = curve.evaluate(curve.u, self.best[:, None])
-        self.means: Array = means
-        precision = data.law.weight(data.allowed(means)) ** 0.5
-        self.residuals, self.slopes = (data.signal - means) * precision, slopes * precision
+        self.means, slopes = curve.trace(curve.u, self.best[:, None])
+        self.precision = data.law.weight(data.allowed(self.means)) ** 0.5
+        self.residuals = residuals = (data.signal - self.means) * self.precision
+        self.slopes = slopes * self.precision
         # Whether neighbouring residuals stray together, more than chance explains.
-        together = self.residuals[1:] @ self.residuals[:-1] * means.size**0.5
-        chance = PLAUSIBLE * max(float(self.residuals @ self.residuals), means.size)
-        self.patterned = bool(together > chance)
+        together = residuals[1:] @ residuals[:-1] * size**0.5
+        self.patterned = bool(together > PLAUSIBLE * max(residuals @ residuals, size))
         # The inverse of the Fisher matrix, in which the bounds limit what the data do not.
-        scale, matrix = scaled(fishers[order[0]], np.ptp(self.bounds, axis=0), np.zeros(()))
+        scale, matrix = scaled(self.slopes @ self.slopes.T, np.ptp(self.bounds, axis=0), 0)
         np.fill_diagonal(matrix, 1 + RIDGE)
         self.inverse = np.linalg.inv(matrix) * np.outer(scale, scale)
+
+    def by_row(self, values: Array) -> Array:
+        """Values for each distinct setting, as values for each row."""
+        return np.interp(self.rows.settings, self.data.settings, values)
 
     @cached_property
     def scatter(self) -> Scatter:
@@ -88,24 +93,32 @@ class Valleys:
         free = int(np.all(self.best != self.bounds, axis=0).sum())
         views = [Scatter.about(self.means, self.data, free)]
         if self.rows.signal.size > self.means.size:
-            views.insert(0, Scatter.about(self.predict(self.rows.settings), self.rows, free))
+            views.insert(0, Scatter.about(self.by_row(self.means), self.rows, free))
         return replace(max(views, key=lambda view: view.variance), patterned=self.patterned)
 
-    @cached_property
-    def gains(self) -> Array:
-        """For each setting, the deviance by which the best fit beats the background."""
-        return self._gains(self.data.weights)
-
     def _gains(self, weights: Array) -> Array:
-        return self.data.deviances(self.curve.background(weights)) - self.data.deviances(self.means)
+        """For each setting, the deviance by which the best fit beats a baseline so weighted."""
+        terms, data = self.curve.baseline, self.data
+        baseline = np.linalg.solve(terms * weights @ terms.T, terms * weights @ data.signal) @ terms
+        return data.deviances(baseline) - data.deviances(self.means)
+
+    @cached_property
+    def gain(self) -> float:
+        """The deviance by which the best fit beats a signal with no feature in it."""
+        return self._gains(self.curve.share).sum()
+
+    def is_glitch(self) -> bool:
+        """Whether the signal rests on a single point."""
+        others = np.arange(self.means.size) != self._gains(self.curve.share).argmax()
+        return self._gains(self.curve.share * others) @ others < SUPPORT * self.scatter.variance
 
     def lead(self, other: Valleys) -> float:
         """By how much the best fit beats the `other`'s best, in units of its own noise."""
         own, others = (
-            fit.rows.law.log_likelihood(fit.rows.allowed(fit.predict(fit.rows.settings)))
+            fit.rows.law.log_likelihood(fit.rows.allowed(fit.by_row(fit.means)))
             for fit in (self, other)
         )
-        return float(2 * (own - others) / self.scatter.variance)
+        return 2 * (own - others) / self.scatter.variance
 
     def stands_out(self) -> bool:
         """An F test against the background, times the places searched.
@@ -117,13 +130,11 @@ class Valleys:
         if self.data.noise != "scatter":
             extra = 4 if self.scatter.excessive else min(30, 4 + dof)
         noise = max(dof * max(self.scatter.dispersion, 1) + extra, 1)
-        chance = (1 + max(self.gains.sum(), 0) / noise) ** (-(dof + extra) / 2)
-        return self.curve.trials * chance < FALSE_ALARM
-
-    def is_glitch(self) -> bool:
-        """Whether the signal rests on a single point."""
-        others = self.gains < self.gains.max()
-        return self._gains(self.data.weights * others) @ others < SUPPORT * self.scatter.variance
+        return (
+            self.curve.trials
+            * (1 + max(self.gain - self.handicap, 0) / noise) ** (-(dof + extra) / 2)
+            < FALSE_ALARM
+        )
 
     @cached_property
     def reported(self) -> Scatter:
@@ -141,7 +152,7 @@ class Valleys:
     @cached_property
     def variance(self) -> float:
         """The rise in deviance that one standard deviation of a parameter makes."""
-        gain = max(self.gains.sum() / self.scatter.variance, 2 * FLATTERY)
+        gain = max(self.gain / self.scatter.variance, 2 * FLATTERY)
         return self.reported.widening**2 * gain / (gain - FLATTERY)
 
     def rivals(self, reach: float) -> list[float]:
@@ -153,19 +164,36 @@ class Valleys:
         return sorted(kept)
 
     def intervals(self) -> Array:
-        """The 90% profile interval of each wanted parameter, over all the shapes near the best."""
-        rise, n = (Z90 * self.scatter.student) ** 2 * self.variance, self.curve.lines
-        errors = np.minimum((self.inverse.diagonal()[:n] * self.variance) ** 0.5, FIRST_MOVE)
-        shifts = np.abs((self.points[:, :n] - self.best[:n]) / errors).max(1)
-        good = np.flatnonzero((shifts < 2 * PLAUSIBLE) & (self.scores < rise))
+        """The 90% profile interval of each wanted parameter, over all the fits near the best.
+
+        A parameter is moved, and the rest fitted again, until the best score has risen enough.
+        """
+        curve, rise = self.curve, (Z90 * self.scatter.student) ** 2 * self.variance
+        wanted, sides = np.arange(2 * curve.lines) // 2, np.tile([-1, 1], curve.lines)
+        variances, best = self.inverse[wanted, wanted], self.best[wanted]
+        errors = np.minimum(np.sqrt(variances * self.variance), FIRST_MOVE)
+        shifts = (self.points[:, wanted] - best) / errors * sides
+        good = np.flatnonzero((shifts.max(1) < 2 * PLAUSIBLE) & (self.scores < rise))
         # Descents that ended in the same place need one profile between them.
-        places = 10 * np.round(shifts) + self.curve.shapes(self.points)
+        places = 10 * np.round(shifts.max(1)) + curve.shapes(self.points)
         good = good[np.unique(places[good], return_index=True)[1]]
-        line, valley, side = np.array(list(product(range(n), good, (-1, 1)))).T
-        rises, moved = rise - self.scores[valley], np.eye(self.best.size, dtype=bool)[line]
-        moves = side * errors[line] * np.sqrt(rises / self.variance)
-        ends = profile(self.curve, self.data, self.points[valley], moved, moves, rises)
-        return np.sort(ends.reshape(n, -1))[:, [0, -1]]
+        fits, scores = self.points[good].repeat(wanted.size, 0), self.scores[good, None]
+        moves = sides * errors * np.max(shifts[good] + np.sqrt((rise - scores) / self.variance), 0)
+        bounds, ends = curve.bounds[:, curve.shapes(fits)], (best + moves).clip(*curve.searched)
+        each = np.arange(len(fits)) % wanted.size  # the move that each fit makes
+        for attempt in range(MAX_MOVES):
+            bounds[:, np.arange(len(fits)), wanted[each]] = ends[each]
+            following = self.inverse[wanted] * ((ends - best) / variances)[:, None]
+            reached = minimise(curve, self.data, fits + following[each], bounds, np.inf, ROUGHLY)[1]
+            risen = np.min(reached.reshape(good.size, -1) - self.deviances[good, None] + scores, 0)
+            # Were the profile a parabola, the move should be this many times longer. Later moves
+            # are more cautious, or a steep wall would throw them back and forth.
+            ratio = (rise / np.maximum(risen, RIDGE)) ** (1.5 / (3 + attempt))
+            tried = ends
+            ends = (best + (ends - best) * ratio.clip(1 / GROWTH, GROWTH)).clip(*curve.searched)
+            if np.all(abs(ends - tried) <= CLOSE * abs(tried - best)):
+                break
+        return ends.reshape(-1, 2)
 
     @np.errstate(all="ignore")
     def nuisance(self, line: int) -> tuple[dict[str, float], dict[str, float]]:

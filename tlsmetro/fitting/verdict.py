@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,13 @@ SIDEBANDS, BEAT_SHARE, BEAT_POWER = np.arange(-2, 3), 0.03, 29
 
 def fit_fringe(data: Measurements, within: Range, quantity: str) -> Fit:
     """The frequency of a fringe or a Rabi oscillation, unless it beats or could be a decay."""
-    curve = Fringe(data, within)
-    found, doubt = search(curve), ""
+    found, doubt = _fit(curve := Fringe(data, within)), ""
     fringes, _, exponential, gaussian, *_ = found.best
     folded = abs(fringes - round(fringes * curve.step) / curve.step)  # as the delays see it
     if _beats(found):
         doubt = "The fringe beats, as two close frequencies do, so no one frequency describes it."
     slow = folded < SLOW * max(1, exponential, gaussian**0.5)
-    if slow and found.lead(search(Decay(data))) < PLAUSIBLE**2:
+    if slow and found.lead(_fit(Decay(data))) < PLAUSIBLE**2:
         doubt = (
             "A decay or drift with no fringe fits too. If that is the experiment, the kind is "
             "'decay'; if not, take a longer scan, or detune further."
@@ -42,25 +42,29 @@ def fit_fringe(data: Measurements, within: Range, quantity: str) -> Fit:
     return result.noting(note) if result.status == "ok" else result
 
 
+def _fit(curve: Fringe | Decay, rival: Valleys | None = None) -> Valleys:
+    return search(curve, curve.starts(), rival)
+
+
 def _beats(found: Valleys) -> bool:
     """Whether the residuals hold a second frequency, close to the fitted one."""
     residuals, used = found.residuals, 2 * SIDEBANDS.size  # each has a sine and a cosine
     waves = np.exp(2j * np.pi * np.outer(found.best[0] + SIDEBANDS, found.curve.u))
     power = 2 * np.sum(np.abs(waves @ residuals) ** 2) / residuals.size
     dof = found.scatter.dof - used
-    if dof < used or not found.scatter.excessive or power < BEAT_SHARE * found.gains.sum():
+    if dof < used or not found.scatter.excessive or power < BEAT_SHARE * found.gain:
         return False
     return power > BEAT_POWER * (residuals @ residuals - power) / dof
 
 
 def fit_decay(data: Measurements) -> Fit:
     """The time of a decay, unless the signal oscillates."""
-    found, doubt = search(Decay(data)), ""
+    found, doubt = _fit(Decay(data)), ""
     scatter = found.scatter
-    unexplained = scatter.deviance > UNEXPLAINED * found.gains.sum()
+    unexplained = scatter.deviance > UNEXPLAINED * found.gain
     if scatter.poor or (scatter.excessive and unexplained):
         resolved = min(found.curve.u.size / 2, MAX_FRINGES) / found.curve.span
-        fringe = search(Fringe(data, (0, resolved)), rival=found)
+        fringe = _fit(Fringe(data, (0, resolved)), rival=found)
         swings = np.abs(np.diff(fringe.means)).sum() > SWINGS * np.ptp(fringe.means)
         if swings and fringe.stands_out() and fringe.lead(found) > CLEARLY:
             doubt = "The signal oscillates: the kind is 'ramsey', or 'oscillation' for a pulse."
@@ -69,29 +73,31 @@ def fit_decay(data: Measurements) -> Fit:
 
 def _searched(found: Valleys) -> str:
     curve = found.curve
-    low, high = curve.value(curve.bounds[:, 0, 0].clip(*curve.limits))
+    low, high = curve.value(curve.searched.clip(*curve.limits))
     return " to ".join(written(end, curve.data.unit, (high - low) / 10) for end in (low, high))
 
 
 def judge(found: Valleys, quantity: str, doubt: str) -> Fit:
     """The estimate, unless there is a `doubt`, no signal, or no interval inside the search."""
     curve = found.curve
-    result = Fit(quantity, found.rows, found.predict, found.reported)
+    fitted = dict(zip(curve.names, found.best, strict=True))
+    predict = partial(curve.probability, found.best[0], **fitted)
+    result = Fit(quantity, found.rows, predict, found.reported)
     if doubt:
         return result.noting(doubt)
     if not found.stands_out():
-        return result.noting(f"No {curve.name} stands out from the scatter, {_searched(found)}.")
+        return result.noting(f"No {curve.feature} stands out from the scatter, {_searched(found)}.")
     if found.is_glitch():
         return result.noting(
-            f"The {curve.name} rests on a single point, which may be a glitch: scan more finely."
+            f"The {curve.feature} rests on a single point, which may be a glitch: scan more finely."
         )
     components: list[dict[str, Any]] = []
-    lower, upper = curve.bounds[:, 0, 0].clip(*curve.limits)
+    lower, upper = curve.searched.clip(*curve.limits)
     for line, (low, high) in sorted(enumerate(found.intervals()), key=lambda pair: pair[1][0]):
         if low <= lower or high >= upper:
             return result.noting(
                 f"The best fit reaches the edge of the search, {_searched(found)}: "
-                f"widen the range, or take a scan that covers the whole {curve.name}."
+                f"widen the range, or take a scan that covers the whole {curve.feature}."
             )
         centre, *interval = curve.value([found.best[line], low, high]).tolist()
         error = (interval[1] - interval[0]) / (2 * Z90 * found.scatter.student)
