@@ -50,7 +50,7 @@ def _templates(cells: int, areas: int) -> tuple[Any, ...]:
     """The shifts, the ln(areas), and a line for each pair as a column, with a row for each cell."""
     shifts = np.float32(0.9 * np.sinh(np.arange(-2.4, 2.4, 1 / cells)))  # to five widths
     log_areas = np.log(np.linspace(np.pi, 5.9 * np.pi, areas, dtype=np.float32))
-    detunings = np.arange(-TAIL, TAIL, 1 / cells, np.float32)[:, None, None] - shifts
+    detunings: Any = np.arange(-TAIL, TAIL, 1 / cells, dtype=np.float32)[:, None, None] - shifts
     lines = line_shape(detunings, 1, log_areas[:, None], 1)[0].reshape(len(detunings), -1)
     return shifts, log_areas, lines, lines**2
 
@@ -65,11 +65,12 @@ def one_line(curve: Curve) -> Array:
     bumps = places[curve.promising(gains, FEW)]
     cells, areas, count, many = FINE if curve.u.size < SPARSE else COARSE
     (centre, log_width), (shifts, log_areas, lines, squares) = bumps[0], _templates(cells, areas)
-    log_widths = np.linspace(*(log_width + AROUND).clip(*curve.bounds[:, 0, 1]), count)
+    narrowest, widest = (log_width + AROUND).clip(*curve.bounds[:, 0, 1])
+    log_widths = np.linspace(narrowest, widest, count)
     widths = np.exp(log_widths)[:, None]
     bins = (((curve.u - centre) / widths + TAIL) * cells + 0.5).clip(0, len(lines) - 1).astype(int)
     binned = np.zeros((4, count, len(lines)), np.float32)
-    for sums, term in zip(binned, np.float32(curve.terms(curve.excess)), strict=True):
+    for sums, term in zip(binned, curve.terms(curve.excess).astype(np.float32), strict=True):
         np.add.at(sums, (np.arange(count)[:, None], bins), term)
     sums = (binned.reshape(4 * count, -1) @ lines).reshape(4, count, -1)
     gains = curve.gain(binned[0] @ squares, sums).reshape(count, areas, -1)

@@ -78,7 +78,7 @@ class Curve(Response):
         self.names = [*shapes[0], *self.levels]
         rows = [[shape.get(name, room) for name in self.names] for shape in shapes]
         self.bounds = np.transpose(rows, (2, 0, 1))  # (lower or upper, shape, parameter)
-        self.searched = self.bounds[:, 0, 0]
+        self.searched: Any = self.bounds[:, 0, 0]
 
     def trace(self, u: Array, parameters: Any) -> tuple[Array, list[Any]]:
         """The mean signal at u, and its slope in each parameter."""
@@ -95,7 +95,7 @@ class Curve(Response):
     def probability(self, x: Any, /, setting: Any, **others: Any) -> Array:
         """The mean signal at delays in seconds, or at drives in hertz."""
         u = np.subtract(setting, self.first) / self.span
-        u, *parameters = np.broadcast_arrays(u, x, *map(others.get, self.names[1:]))
+        u, *parameters = np.broadcast_arrays(u, x, *(others[n] for n in self.names[1:]))
         return self.trace(u, np.array(parameters))[0].clip(*self.bounds[:, 0, -1])
 
     def shapes(self, points: Array) -> np.ndarray:
@@ -230,7 +230,8 @@ class Decay(Curve):
 
     def starts(self) -> Array:
         """The best of many exponentials, as it is and stretched."""
-        log_times, terms = np.linspace(*self.searched, TIMES), self.terms(self.excess)
+        shortest, longest = self.searched
+        log_times, terms = np.linspace(shortest, longest, TIMES), self.terms(self.excess)
         templates = np.exp(-self.u[:, None] / np.exp(log_times))
         best = log_times[self.gain(terms[0] @ templates**2, terms @ templates).argmax()]
         return np.array([[best, 1], [best, 1.01]])

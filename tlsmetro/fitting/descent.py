@@ -9,7 +9,7 @@ from .curves import Curve
 from .measurements import Measurements
 
 MAX_STEPS = 40
-# The damping starts at the first. A good step eases it; a bad one stiffens it, to at least the last.
+# The first damping, its factors after a good step and a bad one, and the least that a bad one adds.
 DAMPING, EASE, STIFFEN, STIFF = 1e-3, 0.2, 6, 3e-3
 RIDGE = 1e-10  # keeps a matrix invertible when two parameters have the same effect
 CONVERGED = 5e-3  # a descent ends when a step promises less deviance than this

@@ -54,6 +54,9 @@ class Valleys:
     above the best in deviance and handicap. Descents that will not beat a `rival` are cut short.
     """
 
+    means: Array
+    handicap: float
+
     def __init__(
         self, curve: Curve, rows: Measurements, starts: Array, rival: Valleys | None
     ) -> None:
@@ -118,7 +121,7 @@ class Valleys:
             fit.rows.law.log_likelihood(fit.rows.allowed(fit.by_row(fit.means)))
             for fit in (self, other)
         )
-        return 2 * (own - others) / self.scatter.variance
+        return float(2 * (own - others) / self.scatter.variance)
 
     def stands_out(self) -> bool:
         """An F test against the background, times the places searched.
