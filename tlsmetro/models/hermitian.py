@@ -1,8 +1,10 @@
 """A 2 x 2 Hermitian matrix in SymPy, as the four real parts of quantities.py."""
 
 import sympy as sp
+from sympy.simplify.fu import TR5
 
 from ..symbolic.algebra import vanishes
+from .generated import with_hidden
 
 _COMPLEX = (sp.I, sp.conjugate, sp.re, sp.im)
 
@@ -17,16 +19,8 @@ def real_and_imaginary(expr: sp.Expr) -> list[sp.Expr]:
     if expr.has(sp.Piecewise) and (folded := sp.piecewise_fold(expr)).is_Piecewise:
         cases = [(real_and_imaginary(piece), where) for piece, where in folded.args]
         return [sp.Piecewise(*[(pair[i], where) for pair, where in cases]) for i in (0, 1)]
-    names: dict[sp.Expr, sp.Dummy] = {}
-
-    def hide(node: sp.Expr) -> sp.Expr:
-        if node.is_Atom:
-            return node
-        if node.has(*_COMPLEX):
-            return node.func(*map(hide, node.args))
-        return names.setdefault(node, sp.Dummy(real=True))
-
-    return [_restored(part, names) for part in hide(expr).as_real_imag()]
+    real = [part for part in expr.atoms(sp.Add, sp.Pow, sp.Function) if not part.has(*_COMPLEX)]
+    return list(with_hidden(expr, real, lambda e: sp.Tuple(*e.as_real_imag())))
 
 
 def parts(matrix: sp.Matrix) -> list[sp.Expr]:
@@ -40,13 +34,7 @@ def determinant(matrix: sp.Matrix) -> sp.Expr:
     det = upper * lower - real**2 - imaginary**2
     if vanishes(det):
         return sp.S.Zero
-    cosines = {sine: sp.cos(*sine.args) for sine in det.atoms(sp.sin)}
-    # Under a name, a function keeps its argument from being expanded.
-    names = {call: sp.Dummy() for call in det.atoms(sp.Function)}
-    squares = {names[s] ** 2: 1 - names[c] ** 2 for s, c in cosines.items() if c in names}
-    tidy = det.xreplace(names).expand().subs(squares).expand()
-    return min(det, _restored(tidy, names), key=sp.count_ops)
-
-
-def _restored(expr: sp.Expr, names: dict[sp.Expr, sp.Dummy]) -> sp.Expr:
-    return expr.xreplace({name: original for original, name in names.items()})
+    # Hidden under a name, a function or an angle is not expanded. TR5 writes sin^2 as 1 - cos^2.
+    whole = [f.args[0] if isinstance(f, sp.sin | sp.cos) else f for f in det.atoms(sp.Function)]
+    tidy = with_hidden(det, whole, lambda e: TR5(e.expand()).expand())
+    return min(det, tidy, key=sp.count_ops)

@@ -29,7 +29,8 @@ MILD_POWER = 8  # a whole power up to this makes no narrow feature
 NARROW = 1 / 200  # the share of the range below which a line gets flanks
 OVERFLOW = 700  # an exponent past which exp leaves nothing of a line
 _DECADES = np.geomspace(1e-40, 1e40, 801)  # distances from zero, since the units may be any
-_CLOSER = np.geomspace(1e-12, 1, 100)  # distances from a landmark, as shares of its surroundings
+# Distances from a landmark on each side. The gap between the sides keeps it from being found again.
+_CLOSER = np.r_[np.geomspace(-1, -1e-12, 100), np.nan, np.geomspace(1e-12, 1, 100)]
 _WIDTHS = np.append(0, np.geomspace(1e-30, 1e30, 121))
 _FLANKS = np.array([-32, -8, -2, -1, 0, 1, 2, 8, 32])  # in widths
 
@@ -92,17 +93,20 @@ class Landmarks:
     def __call__(self, low: float, high: float, at: Point) -> Places:
         """The landmarks in (low, high). `at` holds flat arrays, with an entry for each setting."""
         settings, x = math.prod(shape_of(at)), self.solved(at).ravel()
-        found = np.arange(x.size) % settings, x
+        index, span = np.arange(x.size) % settings, high - low
         if self.unsolved:
             scans = [self._scan(f, low, high, at, np.arange(settings)) for f in self.unsolved]
-            found = joined([found, *scans])
-            if high - low < np.inf or found[0].size < ENDLESS * settings:
-                beside = _surroundings(*found)
-                found = joined([found, *(self._zeros(f, at, *beside) for f in self.unsolved)])
+            index, x = joined([(index, x), *scans])
+            if span < np.inf or x.size < ENDLESS * settings:
+                # Look again beside each landmark, as far as two of the scan's steps.
+                reach = np.fmin(
+                    abs(x) / 2, 2 * span / (SAMPLES[0] + SPARSE * np.bincount(index)[index])
+                )
+                pairs = [self._zeros(f, at, index, x, reach, _CLOSER) for f in self.unsolved]
+                index, x = joined([(index, x), *pairs])
         if self.exponents:
-            flanks = [self._flanks(f, at, *found, high - low) for f in self.exponents]
-            found = joined([found, *flanks])
-        index, x = found
+            flanks = [self._flanks(f, at, index, x, span) for f in self.exponents]
+            index, x = joined([(index, x), *flanks])
         inside = (x > low) & (x < high)
         return index[inside], x[inside]
 
@@ -126,7 +130,7 @@ class Landmarks:
         )
 
     def _zeros(
-        self, f: Generated, at: Point, index: Any, start: Any, scale: Any, grid: Array = _CLOSER
+        self, f: Generated, at: Point, index: Any, start: Any, scale: Any, grid: Array
     ) -> Places:
         """Where `f` changes sign at the setting index[i], among x = start[i] + scale[i] grid."""
         found = []
@@ -147,12 +151,3 @@ class Landmarks:
         width = _WIDTHS[changed[narrow].argmax(axis=1), None]
         points = (np.round(x[narrow, None] / width) + _FLANKS) * width  # a lattice that lines share
         return index[narrow].repeat(_FLANKS.size), points.ravel()
-
-
-def _surroundings(index: Any, x: Array) -> tuple[Any, Array, Array]:
-    """Each landmark twice, with the signed distances halfway to its neighbours, or to zero."""
-    order = np.lexsort((x, index))
-    index, x = index[order], x[order]
-    gaps = np.where(np.diff(index), np.inf, np.diff(x))
-    reach = np.fmin([np.append(np.inf, gaps), np.append(gaps, np.inf)], abs(x)) * [[-0.5], [0.5]]
-    return np.tile(index, 2), np.tile(x, 2), reach.ravel()

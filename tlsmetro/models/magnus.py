@@ -67,10 +67,10 @@ class Magnus:
     def _refine(self, start: Any, end: Any, setting: Any, whole: Numbers, depth: int) -> Numbers:
         if whole.size > BATCH:
             sides = np.array_split(np.arange(start.size), 2)
-            parts = [
+            pieces = [
                 self._refine(start[s], end[s], setting[s], whole[..., s], depth) for s in sides
             ]
-            return np.concatenate(parts, axis=-1)
+            return np.concatenate(pieces, axis=-1)
         middle, times = (start + end) / 2, self.algebra.times
         parts = np.ravel([start, middle], "F"), np.ravel([middle, end], "F"), setting.repeat(2)
         halves, mean, change = self._step(*parts)
@@ -97,8 +97,10 @@ class Magnus:
                 "with time. Check the units, or take out a fast carrier with a rotating frame"
             )
         if rough.any():
-            again = [part[..., rough.repeat(2)] for part in (*parts, halves)]
-            halves = self._refine(*again, depth + 1)
+            starts, ends, settings, halves = (
+                part[..., rough.repeat(2)] for part in (*parts, halves)
+            )
+            halves = self._refine(starts, ends, settings, halves, depth + 1)
             result[..., rough] = times(halves[..., 1::2], halves[..., ::2])
         return result
 

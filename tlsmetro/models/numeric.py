@@ -159,7 +159,7 @@ class Compiled:
                     values, errors = np.array(function(*at), object).reshape(2, -1)
                     if np.all(abs(errors) <= abs(values) * 2.0**-53 + floors):
                         values = values.astype(complex)
-                        if np.all(abs(values.imag) <= ROUNDING * abs(values.real) + NEGLIGIBLE):
+                        if np.allclose(values, values.real, ROUNDING, NEGLIGIBLE):
                             return values.real
                         break
                 except (ZeroDivisionError, ValueError, TypeError):  # the last, if no case applies

@@ -17,16 +17,14 @@ class Stable(sp.Function):
     is_real = True
     plain: Callable[..., sp.Expr]
 
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        slots = sp.symbols(f"u:{len(self.args)}", cls=sp.Dummy)
-        slope = type(self).plain(*slots).diff(slots[argindex - 1])
-        return slope.xreplace(dict(zip(slots, self.args, strict=True)))
-
 
 class group(Stable):
     """Brackets that SymPy does not open, to fix the order of floating-point operations."""
 
     plain = staticmethod(sp.factor_terms)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.One
 
 
 class share(Stable):
@@ -37,8 +35,6 @@ class share(Stable):
 
 class chop(Stable):
     """A cosine, read as 0 if only the rounding of pi/2 keeps it from that."""
-
-    plain = staticmethod(lambda u: u)
 
 
 class rounding(Stable):

@@ -10,8 +10,8 @@ from .generated import derivative
 from .landmarks import Landmarks, switches
 from .magnus import Magnus
 from .operators import CLEARLY, CLOCK, Functions, Table
-from .points import Point, shape_of, some_of
-from .propagators import Numbers, Rotations, ordered_product
+from .points import Places, Point, flat, joined, shape_of, some_of
+from .propagators import Numbers, Rotations
 
 AT_SWITCH = 1e-12  # a break point is a switch if its time is within this share of one
 
@@ -75,71 +75,58 @@ class Waits(Steps):
 
 
 class Drives(Steps):
-    """Steps under one Hamiltonian, where it or the decay changes with time."""
+    """Steps under one Hamiltonian, where it or the decay changes with time.
+
+    Steps that differ only in when they stop share a *path*. It is cut at each of those times, and
+    at every switch and pulse. Its pieces are solved apart, and then multiplied up.
+    """
 
     def propagators(self, algebra: Rotations, at: Point, lengths: Numbers, total: float) -> Numbers:
-        at = at.copy()
-        starts = at.pop(CLOCK.name)
-        ends, breaks = starts + lengths, self._break_points(at, total)
-        path = np.arange(ends.shape[1])
-        before = np.full_like(path, -1)
-        if len(ends) == 1 and not (ends.imag.any() or breaks.imag.any()):  # no junction moves
-            path, before = self._relay(at, starts[0], ends[0])
-            starts = np.where(before < 0, starts, ends[:, before])
-        edges = np.clip(breaks, starts[:, None], ends[:, None])  # (steps, break points, settings)
-        low, high = edges[:, :-1], edges[:, 1:]
-        needed = low != high
-        needed[:, 0] = True  # so that there is a step, even where no time passes
+        shape, ends, at = shape_of(at), np.ravel(at[CLOCK.name] + lengths), flat(at)
+        # A time that moves with the parameter by which we differentiate needs a path of its own.
+        moves = ends.imag.any() or any(at[s.name].imag.any() for s in self._switches.symbols)
+        used = [at[symbol.name] for symbol in self.features.free_symbols]
+        keys = np.real(np.broadcast_arrays(moves * np.arange(ends.size), *used))
+        _, firsts, path = np.unique(keys, return_index=True, return_inverse=True, axis=1)
+        path, at = path.ravel(), some_of(at, firsts)
+        starts, stops = at[CLOCK.name], np.zeros(firsts.size)
+        np.maximum.at(stops, path, ends.real)
 
-        def generator(times: Numbers, lengths: Numbers, setting: Any) -> Numbers:
-            here = some_of(at, setting) | {CLOCK.name: times}
+        on, breaks = self._break_points(at, total)
+        inside = (breaks.real > starts.real[on]) & (breaks.real < stops[on])
+        path, high = joined([(path, ends), (on[inside], breaks[inside])])
+        order = np.lexsort([high.real, path])
+        path, high = path[order], high[order]
+        low = np.where(np.diff(path, prepend=-1), starts[path], np.roll(high, 1))
+
+        def generator(times: Numbers, lengths: Numbers, path: Any) -> Numbers:
+            here = some_of(at, path) | {CLOCK.name: times}
             return self.generator(algebra, here, np.broadcast_to(lengths, times.shape), np.inf)
 
-        magnus = Magnus(algebra, generator, total, path.size)
-        solved = magnus.propagate(low[needed], high[needed], path[np.nonzero(needed)[-1]])
-        panels = np.zeros(solved.shape[:-1] + needed.shape, solved.dtype)
-        panels[...] = algebra.pulse(np.eye(4)[0].reshape(4, 1, 1, 1))
-        panels[..., needed] = solved
-        result = ordered_product(algebra, panels, np.arange(needed.shape[1]))
-        while (i := np.flatnonzero(before >= 0)).size:  # each pass doubles the legs that are joined
-            result[..., i] = algebra.times(result[..., i], result[..., before[i]])
-            before[i] = before[before[i]]
-        return result
-
-    def _relay(self, at: Point, starts: Numbers, ends: Numbers) -> tuple[Any, Any]:
-        """Settings that differ only in when they stop share one path, and each runs one leg of it.
-
-        This gives, for each, the first setting on its path, and the one just before it, or -1.
-        """
-        used = [at[symbol.name] for symbol in self.features.free_symbols - {CLOCK}]
-        keys = np.real(np.broadcast_arrays(starts, *used))
-        _, firsts, path = np.unique(keys, return_index=True, return_inverse=True, axis=1)
-        path = firsts[path.ravel()]
-        order = np.lexsort([ends.real, path])
-        before = np.where(np.diff(path[order], prepend=-1), -1, np.roll(order, 1))
-        return path, before[np.argsort(order)]
+        result, reach = Magnus(algebra, generator, total, firsts.size).propagate(low, high, path), 1
+        while (i := np.flatnonzero(path[reach:] == path[:-reach])).size:
+            result[..., i + reach] = algebra.times(result[..., i + reach], result[..., i])
+            reach *= 2  # each result now spans twice as many of the pieces before it
+        return result[..., np.argsort(order)[: ends.size].reshape(shape)]
 
     @cached_property
-    def _finders(self) -> tuple[Landmarks, Functions]:
-        """What finds the break points, and the values and speeds of the switches among them."""
+    def _finder(self) -> Landmarks:
+        return Landmarks(self.features, CLOCK)
+
+    @cached_property
+    def _switches(self) -> Functions:
+        """What changes sign at a switch, and then how fast."""
         timed = [u for u in sp.ordered(set(switches(self.features))) if u.has(CLOCK)]
-        speeds = [derivative(u, CLOCK) for u in timed]
-        return Landmarks(self.features, CLOCK), Functions(timed + speeds)
+        return Functions(timed + [derivative(u, CLOCK) for u in timed])
 
     @np.errstate(all="ignore")
-    def _break_points(self, at: Point, total: float) -> Numbers:
-        """The times of all pulses and switches, in order: a column a setting, or one for all."""
-        finder, switching = self._finders
-        here = {name: at[name].real for name in finder.names}
-        setting, times = finder(0, total, here)
-        if switching.exprs:  # a switch moves with the parameter by which we differentiate
-            values, speeds = np.split(switching(some_of(at, setting) | {CLOCK.name: times}), 2)
+    def _break_points(self, at: Point, total: float) -> Places:
+        """The times of all pulses and switches, each with the number of its path."""
+        path, times = self._finder(0, total, {name: v.real for name, v in at.items()})
+        if self._switches.exprs:  # a switch moves with the parameter by which we differentiate
+            values, speeds = np.split(self._switches(some_of(at, path) | {CLOCK.name: times}), 2)
             shifts = values / speeds.real  # Newton's step towards it
             hit = abs(shifts.real) < AT_SWITCH * times
             shift = shifts.imag.sum(axis=0, where=hit) / hit.sum(axis=0).clip(1)
             times = times - 1j * shift if shift.any() else times
-        counts = np.bincount(setting, minlength=max(shape_of(here), default=1))
-        table = np.full((counts.size, counts.max() + 2), np.inf, times.dtype)
-        table[np.arange(table.shape[1]) < counts[:, None]] = times[np.argsort(setting)]
-        table[:, -1] = -1  # so that each column begins before any step, and ends after it
-        return np.sort(table).T
+        return path, times
