@@ -78,6 +78,8 @@ def test_mixed_initial_state_and_crossing_levels():
         ((x - sp.sin(x)) / x**3, "probability", [0, 1e-80, 1e-6], 1 / 6),
         (1 / (1 + sp.exp(1 / x)), "cfi", [1e-60, 1e50], [0, 0.25e-200]),
         (sp.exp(x) / (1 + sp.exp(x)), "cfi", [0, 100, 1e6], [0.25, np.exp(-100), 0]),
+        (sp.log(1 + x) / x, "probability", [0, 1e-20, 1e-12], 1),
+        (sp.sqrt(x - 1), "slope", [1, 2], [np.inf, 0.5]),
         (x, "cfi", [0, 0.5, 1], [np.inf, 4, np.inf]),
         (sp.exp(-abs(x)), "slope", [-1, 1], [1 / np.e, -1 / np.e]),
         (sp.Piecewise((x**2, x < 1), (1 / x, True)), "slope", [0.5, 2], [1, -0.25]),

@@ -37,10 +37,9 @@ class Declared(Solver):
 
     def once(self, make: Callable[..., Any], *args: Any) -> Any:
         """``make(*args)``, which is kept for the next time."""
-        key = make, args
-        if key not in self._made:
-            self._made[key] = make(*args)
-        return self._made[key]
+        if (made := self._made.get((make, args))) is None:
+            made = self._made[make, args] = make(*args)
+        return made
 
     def duration(self, at: Point) -> Any:
         if self.length is None or self.length.has(self.variables[self.unknown]):

@@ -25,8 +25,9 @@ from .stable import group, plain, stabilised
 
 KET_OR_MATRIX = (2, 1), (2, 2)
 MAX_TERMS = 1000  # of a sum that is written out
-_STEPS = np.geomspace(1e-3, 900, 25)  # ordinary distances from zero, or from an end of the domain
-_ASSUMPTIONS = {  # and how a number that meets each compares with zero
+# Ordinary distances from zero, or from an end of the domain.
+_STEPS = np.outer([1, -1], np.geomspace(1e-3, 900, 25))
+_ASSUMPTIONS: dict[str, Any] = {  # and how a number that meets each compares with zero
     "positive": np.greater,
     "negative": np.less,
     "nonnegative": np.greater_equal,
@@ -112,7 +113,7 @@ class Draft:
         rho, det = density_matrix(self.adopt(state)), sp.S.Zero
         if state.is_square:
             self.demand_zero(f"{name} must be Hermitian", *(rho - rho.H))
-        trace = sum(parts(rho)[:2])
+        trace = sp.Add(*parts(rho)[:2])
         self.demand_zero(f"{name} must be normalised", trace - 1)
         if trace.is_number:  # rounding in 0.7071067811865476 would keep p from reaching 1
             rho = rho / trace
@@ -174,8 +175,7 @@ class Draft:
     def probes(self) -> tuple[_checks.Array, Point]:
         """Ordinary values of the unknown, inside its domain, and one value of each control."""
         low, high = self.domain
-        between = low + (high - low) * _STEPS / (1 + _STEPS)
-        x = np.r_[between, _STEPS, -_STEPS, low + _STEPS, high - _STEPS]
+        x = np.append(np.linspace(low, high, 27)[1:-1], np.add.outer([0, low, high], _STEPS))
         checked = {s.name: _as_assumed(s, True, s.name, self.values[s.name]) for s in self.controls}
         setting = {name: np.append(values, 1)[:1] for name, values in checked.items()}
         return x[np.isfinite(x) & (x >= low) & (x <= high)], setting
@@ -196,7 +196,7 @@ class Draft:
             return False
         # The valid range may be narrow or far away: look at the margin's zeros and extrema too.
         _, marks = Landmarks(1 / margin, self.unknown)(*self.domain, setting)
-        x = np.r_[x, marks, marks * (1 - CLEARLY), marks * (1 + CLEARLY)]
+        x = np.append(x, np.outer(marks, [1 - CLEARLY, 1, 1 + CLEARLY]))
         return not np.any(function(setting | {self.x.name: x}) > 0)
 
 

@@ -45,7 +45,7 @@ class Code(Solver):
             title="Model" if isinstance(response, Function) else type(response).__name__,
             label=response.label,
             domain=_checks.interval("domain", response.domain, infinite=True),
-            time=response.time,
+            time=response.time if response.time in controls else None,
             noise=response.noise,
             resolution=_checks.single("resolution", resolution),
         )
@@ -66,7 +66,7 @@ class Code(Solver):
         scale = width if width < np.inf else np.where(x, abs(x), 1)
         step = FIRST_STEP * np.clip(room, -scale, scale)
         best = last = np.nan * values
-        least, done = np.inf, np.False_
+        least, done = np.array(np.inf), np.array(False)
         for _ in range(MAX_STEPS):
             step = (x + step) - x  # a step that floating-point numbers can take
             changes = [self._read(at | {name: x + k * step}) - values for k in (1, 2, 3, 4)]

@@ -43,16 +43,14 @@ def main_lobe_estimates(model: Rabi, rate: ArrayLike) -> tuple[Values, Values]:
         raise TypeError(f"model must be a tm.Rabi, got {model!r:.60}; use tm.maximum_likelihood")
     rate = _checks.fraction("rate", rate)
     shape = _checks.broadcast(rate=rate.shape, controls=model.shape)
-    omega, b0, theta, t = (model.controls[name] for name in ("omega", "b0", "theta", "t"))
-    area = np.broadcast_to(abs(b0 * np.sin(theta) * t), shape)
-
-    areas, heights = area.ravel(), np.broadcast_to(np.sqrt(rate), shape).ravel()
+    omega, b0, theta, t = model.controls.values()
+    area, height = np.broadcast_arrays(abs(b0 * np.sin(theta) * t), np.sqrt(rate), omega)[:2]
 
     def excess(s: _checks.Array, which: Any) -> _checks.Array:
-        return areas[which] * np.sinc(s / np.pi) - heights[which]
+        return area.flat[which] * np.sinc(s / np.pi) - height.flat[which]
 
     s = find_roots(excess, np.zeros(area.size), np.full(area.size, np.pi)).reshape(shape)
-    invertible = (np.sqrt(rate) <= area) & (area > 0)
+    invertible = (height <= area) & (area > 0)
     exists = invertible & (s > area)
     if not shape and not exists:
         fault = "(44), S > |b| t" if invertible else "(43), sqrt(rate) <= |b| t"

@@ -359,7 +359,7 @@ class Model:
     @property
     def time(self) -> str | None:
         """The name of the one control that sets the length of a shot, or None."""
-        return self._solver.time if self._solver.time in self._controls else None
+        return self._solver.time
 
     @property
     def duration(self) -> Values | None:
@@ -608,8 +608,8 @@ class Model:
                [2., 1.]])
         """
         names = [self.control_name(control, "each of unknowns") for control in unknowns]
-        entries, size = self._evaluate("qfi" if quantum else "cfi", x, *names), 1 + len(names)
-        return np.stack(entries, axis=-1).reshape(*np.shape(entries[0]), size, size)
+        entries = np.stack(self._evaluate("qfi" if quantum else "cfi", x, *names), axis=-1)
+        return entries.reshape(entries.shape[:-1] + (1 + len(names),) * 2)
 
     def state(self, x: ArrayLike) -> NDArray[np.complex128]:
         """The density matrix rho that is measured, ordered (excited, ground).

@@ -42,14 +42,11 @@ def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
             return node
         args = tuple(map(disturbed, node.args))
         result = node if args == node.args else node.func(*args)
+        terms = [1] if node.func == sp.log else []  # log(1 + u) is off by the rounding of 1
         # Positive terms do not cancel, and rounding in a + b x only shifts x by an ulp.
-        if (
-            not node.is_Add
-            or linear_root(node, x) is not None
-            or all(a.is_nonnegative for a in node.args)
-        ):
-            return result
-        return group(result + LOUDNESS * rng.uniform(1, 3) * rounding(*node.args))
+        if node.is_Add and linear_root(node, x) is None:
+            terms = [] if all(term.is_nonnegative for term in node.args) else node.args
+        return group(result + LOUDNESS * rng.uniform(1, 3) * rounding(*terms)) if terms else result
 
     return [(disturbed(expr) - expr) / LOUDNESS for expr in exprs]
 

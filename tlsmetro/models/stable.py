@@ -95,47 +95,41 @@ def plain(expr: Any) -> Any:
 def in_tangents(expr: sp.Basic) -> sp.Basic:
     """Spell the rotation functions in tan(S/2), which is quicker than a sine and a cosine."""
     root, quotient = sp.symbols("half_root bend", cls=sp.Function)
+    expr = expr.replace(bend, lambda z: quotient(z, sinc_root(z) - cos_root(z)))
 
-    def tangent(z: sp.Expr) -> sp.Expr:
-        return sp.tan(root(z), evaluate=False)
+    def spelt(call: Stable) -> sp.Expr:
+        half = root(*call.args)
+        tangent = sp.tan(half, evaluate=False)
+        weight = group(1 + tangent**2)
+        return group(2 / weight - 1 if call.func == cos_root else tangent / (half * weight))
 
-    def weight(z: sp.Expr) -> sp.Expr:
-        return group(1 + tangent(z) ** 2)
-
-    expr = expr.replace(bend, lambda z: quotient(z, group(sinc_root(z) - cos_root(z))))
-    expr = expr.replace(sinc_root, lambda z: group(tangent(z) / (root(z) * weight(z))))
-    return expr.replace(cos_root, lambda z: group(2 / weight(z) - 1))
+    return expr.replace(lambda e: e.func in (cos_root, sinc_root), spelt)
 
 
 def stabilised(expr: sp.Expr) -> sp.Expr:
     """Rewrite the commonest sums that cancel or overflow, such as 1 - cos u and 1/(1 + exp u)."""
     expr = expr.replace(sp.sinc, lambda u: sinc_root(u**2))
-    return expr.replace(lambda e: e.is_Add or e.is_Pow or e.is_Mul, _rewrite)
+    return expr.replace(lambda e: e.is_Add or e.is_Mul, _rewrite)
 
 
 def _rewrite(node: sp.Expr) -> sp.Expr:
     """One step of `stabilised`, whose arguments have been rewritten already."""
     if node.is_Mul:  # exp(u)/(1 + exp(u))
-        for u in [factor.exp for factor in node.args if isinstance(factor, sp.exp)]:
-            if expit(-u) in node.args:
-                return node / (sp.exp(u) * expit(-u)) * expit(u)
+        for factor in node.args:
+            if factor.func == sp.exp and expit(-factor.exp) in node.args:
+                return node / (factor * expit(-factor.exp)) * expit(factor.exp)
         return node
-    # Read the sum, or the base of the power, as constant + factor * call(u)**power.
-    constant, rest = (node.base if node.is_Pow else node).as_coeff_Add()
+    constant, rest = node.as_coeff_Add()
     factor, term = rest.as_coeff_Mul()
-    call, power = (term.base, 2) if term.is_Pow and term.exp == 2 else (term, 1)
-    if abs(factor) != abs(constant) or not call.is_Function:
-        return node
-    form, u = (factor / constant, call.func, power), call.args[0]
-    if node.is_Pow:  # 1/(1 + exp(u))**n
-        logistic = form == (1, sp.exp, 1) and node.exp.is_negative
-        return (expit(-u) / constant) ** -node.exp if logistic else node
-    return constant * _ONE_PLUS[form](u) if form in _ONE_PLUS else node
+    call, power = term.args if term.is_Pow else (term, 1)
+    form = _ONE_PLUS.get((constant / factor, call.func, power))
+    return constant * form(*call.args) if form else node
 
 
 # 1 + sign * function(u)**power, by (sign, function, power).
 _ONE_PLUS: dict[tuple[Any, Any, int], Callable[[sp.Expr], sp.Expr]] = {
     (-1, sp.exp, 1): lambda u: -expm1(u),
+    (+1, sp.exp, 1): lambda u: 1 / expit(-u),
     (-1, expit, 1): lambda u: expit(-u),
     (-1, sp.cos, 1): lambda u: 2 * sp.sin(u / 2) ** 2,
     (+1, sp.cos, 1): lambda u: 2 * sp.cos(u / 2) ** 2,

@@ -85,7 +85,7 @@ class Drives(Steps):
         shape, ends, at = shape_of(at), np.ravel(at[CLOCK.name] + lengths), flat(at)
         # A time that moves with the parameter by which we differentiate needs a path of its own.
         moves = ends.imag.any() or any(at[s.name].imag.any() for s in self._switches.symbols)
-        used = [at[symbol.name] for symbol in self.features.free_symbols]
+        used = [at[symbol.name] for symbol in self.features.free_symbols | {CLOCK}]
         keys = np.real(np.broadcast_arrays(moves * np.arange(ends.size), *used))
         _, firsts, path = np.unique(keys, return_index=True, return_inverse=True, axis=1)
         path, at = path.ravel(), some_of(at, firsts)
