@@ -104,6 +104,7 @@ def test_an_empty_answer_meets_no_condition():
         (sp.solve(x - t, x, dict=True), t),
         (sp.solve([x - 1, y - t], [x, y]), (1, t)),
         (map(float, "12"), [1, 2]),
+        ([t, 2], [t, 2]),
         (pd.Series([1, 2]), [1, 2]),
         (sp.Matrix([[1, 2]]), (1, 2)),
         (sp.Matrix([[t, 1]]), sp.Matrix([t, 1])),

@@ -193,6 +193,15 @@ def test_sealing_hides_a_check_and_loses_nothing(lesson):
     assert again == lesson
 
 
+def test_sealing_again_keeps_what_an_author_has_added(lesson):
+    lesson.cells[0].metadata.tags = ["setup"]
+    next(lessons.exercises(lesson)).check.source += "\nprint('Well done')"
+    sealing.seal(lesson)
+    sealing.unseal(lesson)
+    assert lesson.cells[0].source == START
+    assert next(lessons.exercises(lesson)).check.source.endswith("sum(data))\nprint('Well done')")
+
+
 def test_a_check_of_no_gap_runs_in_the_namespace_that_it_is_given(capsys):
     tm.check.sealed(pack("", "tm.check(a, 1)"), {"tm": tm, "a": 1})
     assert RIGHT in capsys.readouterr().out

@@ -32,7 +32,7 @@ SLIPS = {-1: "The sign is wrong."} | {
 
 def as_list(answer: Any) -> list:
     """The items of any collection, or else the answer alone."""
-    if hasattr(answer, "shape"):  # A row will do for a column.
+    if hasattr(answer, "__array__"):  # A row will do for a column.
         answer = np.asarray(answer).squeeze().tolist()
     # `solve` gives its results as the values of a dictionary, but `roots` as the keys.
     if isinstance(answer, dict) and all(isinstance(key, sp.Symbol | str) for key in answer):
@@ -121,7 +121,7 @@ class Formulas:
     ) -> None:
         where, self.domain = where or {}, domain or {}
         self.expected = target = expected.subs(where)
-        shape = getattr(target, "shape", ())
+        shape = target.shape if target.is_Matrix else ()
         try:
             value = plain(answer)
             if shape:
@@ -169,6 +169,8 @@ class Formulas:
 
 def comparison(answer: Any, expected: Any, **options: Any) -> Numbers | Formulas:
     """The comparison that suits `expected`."""
+    if isinstance(expected, list | np.ndarray) and np.asarray(expected).dtype == object:
+        expected = sp.Matrix(expected)  # It may hold formulas.
     symbols = getattr(expected, "free_symbols", None)
     symbolic = symbols is not None and (symbols or options.keys() & {"domain", "where"})
     return (Formulas if symbolic else Numbers)(answer, expected, **options)

@@ -17,11 +17,11 @@ def make(kind: str, source: Path, links: Mapping[Path, str]) -> tuple[str, list[
     """The text of one edition of the notebook at `source`, and what it leaves out."""
     notebook, left_out = lessons.read(source), list[str]()
     references = References(source.parent, links, left_out)
-    if kind == "editable":
+    if kind in ("editable", "slides"):
         sealing.unseal(notebook)
     elif kind == "solved":
         solve(notebook, source.parent)
-    elif kind != "slides":
+    else:
         withhold(notebook, graded=kind == "nbgrader")
         left_out.append("cells tagged solution or answer, and outputs")
     for cell in notebook.cells:

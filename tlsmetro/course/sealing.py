@@ -15,19 +15,22 @@ from . import lessons
 from .sources import HEADING, as_python, assigned, cell_id, pack, unpack
 
 SETUP_HEADING = "# Run this cell to set up the exercises."
-SEALED = re.compile(r'check\.sealed\(((?:\s*"[\w+/=]+")+),')
+SEALED = re.compile(
+    r'(?:import tlsmetro as tm\s+)?tm\.check\.sealed\(((?:\s*"[\w+/=]+")+),\s*globals\(\)[^)]*\)'
+)
+OUTLINE = re.compile(r"(?m)^tm\.check\.outline\($")  # Its tag may be on an author's cell too.
 WIDTH = 92  # characters in a line of a packed string, which ruff then leaves alone
 
 
 def unseal(notebook: NotebookNode) -> None:
     """Make every check plain to read and edit, and drop the setup cell."""
-    notebook.cells = [cell for cell in notebook.cells if lessons.role(cell) != "setup"]
+    notebook.cells = [cell for cell in notebook.cells if not OUTLINE.search(cell.source)]
     for cell in notebook.cells:
         if lessons.role(cell) == "check":
             cell.metadata.pop("jupyter", None)
-            if sealed := SEALED.search(cell.source):
-                cell.source = unpack(sealed[1])[1]  # Base 64 skips the quotes and line breaks.
-            cell.source = cell.source.removeprefix(HEADING).strip()
+            # Base 64 skips the quotes and line breaks.
+            source = SEALED.sub(lambda sealed: unpack(sealed[1])[1], cell.source)
+            cell.source = source.removeprefix(HEADING).strip()
 
 
 def seal(notebook: NotebookNode, allow_filled: bool = False) -> dict[str, list[str]]:

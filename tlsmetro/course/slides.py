@@ -15,7 +15,7 @@ from nbformat import NotebookNode
 from .typesetting import listing, markdown, output, plain
 
 # What a cell's tags, or its slide type in JupyterLab, make of it.
-OMITTED = {"no-slide", "skip", "check", "setup"}
+OMITTED = {"no-slide", "skip", "check"}
 SPOKEN = OMITTED | {"notes", "hint", "answer"}  # An omitted cell is still needed for its macros.
 STARTING = {"slide", "subslide", "solution"}
 WHOLE = STARTING | {"fragment", "exercise", "gap"}
@@ -73,9 +73,7 @@ class Deck:
         source, metadata = cell.source, cell.metadata
         marks = {*metadata.get("tags", []), metadata.get("slideshow", {}).get("slide_type")}
         if marks & OMITTED and not MACRO.search(source):
-            self.left_out.append(
-                "checks" if marks & {"check", "setup"} else "cells tagged no-slide"
-            )
+            self.left_out.append("checks" if "check" in marks else "cells tagged no-slide")
             return
         if marks & STARTING:
             self.ended = self.opening = True

@@ -87,7 +87,7 @@ def _() -> Finding:
 
 @entry("(26)-(28)", 7, "The prior's information cancels from the Bayesian gap")
 def _() -> Finding:
-    bayes = bayesian_information(MODEL, PEAKED, 8)
+    bayes: Any = bayesian_information(MODEL, PEAKED, 8)
     gap = PEAKED.average(MODEL.qfi) - PEAKED.average(MODEL.cfi)
     return np.isclose(gap, bayes.qfi - bayes.cfi), "Gaussian(3, 0.5), N = 8: gap {:.6f}.", gap
 
@@ -156,7 +156,7 @@ def _() -> Finding:
     note="They lie on stripes, so not every drive in a box is good.",
 )
 def _() -> Finding:
-    model = Rabi(omega=[-25, 25], b0=[8, 7.5])
+    model: Any = Rabi(omega=[-25, 25], b0=[8, 7.5])
     cfi = 25**2 * model.cfi(1)
     gap = 25**2 * model.qfi(1) - cfi
     found = (

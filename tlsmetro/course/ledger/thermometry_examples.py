@@ -3,6 +3,8 @@
 Unless an entry says otherwise, N = 200 qubits are at equilibrium and the prior is Jeffreys'.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.stats import binom, entropy
 from sympy import exp
@@ -100,7 +102,7 @@ def _() -> Finding:
     conditional="If it means the two ends of the interval. Its width changes.",
 )
 def _() -> Finding:
-    T = posterior(PROBE, jeffreys(), 100, 200).quantile([0.05, 0.5, 0.95])
+    T: Any = posterior(PROBE, jeffreys(), 100, 200).quantile([0.05, 0.5, 0.95])
     widths = [np.ptp(y) / y[1] for y in (T, 1 / T)]
     return (
         np.isclose(*widths),
@@ -118,7 +120,7 @@ def _() -> Finding:
 )
 def _() -> Finding:
     low, high = detectable_range(Thermometer(gamma_tau=[np.inf, 0.47]), 200)
-    long, short = high / low
+    long, short = np.divide(high, low)
     return short >= long, "The ratio is {:.2f} at equilibrium, and {:.2f} at g = 0.47.", long, short
 
 
@@ -211,7 +213,7 @@ def _() -> Finding:
 def _() -> Finding:
     few, more, many = (
         global_error(outcomes(PROBE, jeffreys(RANGE), shots), "relative_mean")
-        / global_cramer_rao(PROBE, shots, RANGE)
+        / float(global_cramer_rao(PROBE, shots, RANGE))
         for shots in (100, 1000, 10_000)
     )
     found = (
