@@ -8,6 +8,7 @@ import sympy as sp
 from matplotlib.text import Text
 
 import tlsmetro as tm
+from tlsmetro.explore.series import tabulated
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -125,3 +126,31 @@ def test_a_value_that_the_model_refuses_is_explained():
 def test_a_dephasing_time_that_starts_infinite_offers_the_scale_of_the_wait():
     stops = tm.explore.fisher(*microseconds()).controls["t2"].stops
     assert 1e-8 <= stops[0] < 1e-6 and 1e-5 < stops[-2] < 1e-2
+
+
+def test_the_series_for_a_driven_qubit_gives_its_curves_and_its_estimates():
+    H = sp.Matrix([[x / 2, width * sp.cos(5 * t)], [width * sp.cos(5 * t), -x / 2]])
+    model = tm.Model.from_hamiltonian(H, x, [0, 1], t, [1, 0], {width: 1, t: 3})
+    quick, points = tabulated(model, (2, 8)), np.linspace(2, 8, 50)
+    assert quick is not model
+    np.testing.assert_allclose(quick.probability(points), model.probability(points), atol=1e-9)
+    np.testing.assert_allclose(quick.cfi(points), model.cfi(points), rtol=1e-5, atol=1e-8)
+    explorer = tm.explore.posterior(model, tm.Uniform(4, 6), support=(2, 8))  # the truth is outside
+    clicks = int(explorer.readout["clicks"].split()[0])
+    exact = tm.posterior(model, tm.Uniform(4, 6), clicks, 8)
+    assert explorer.readout["posterior s.d."] == f"{exact.std():.4g}"
+
+
+@pytest.mark.parametrize(
+    ("p", "resolution"),
+    [
+        (lambda x: np.where(x < 0.37, 0.2, 0.7), 0.1),
+        (lambda x: np.abs(x - 0.37), 0.1),
+        (lambda x: 0.9 * np.exp(-(((x - 0.37) / 1e-3) ** 2)), 1e-3),
+        (lambda x: 1e-9 * x, 1),
+        (lambda x: np.exp(-40 * x), 0.5),
+    ],
+)
+def test_no_series_stands_in_for_a_step_a_kink_a_narrow_line_or_a_faint_signal(p, resolution):
+    model = tm.Model.from_function(p, resolution)
+    assert tabulated(model, (0, 1)) is model

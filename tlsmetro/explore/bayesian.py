@@ -19,6 +19,7 @@ from ..priors import Gaussian, Jeffreys, Uniform, as_prior
 from .controls import button, choice, log_integer, toggle
 from .explorer import Explorer, Readout, number
 from .problems import Support, finite_support, listed, problem, standard_error, truth_slider
+from .series import tabulated
 from .view import panel, view
 
 RISK_SHOTS = 1, 3, 10, 30, 100
@@ -62,6 +63,7 @@ def posterior(
     '5 of 8'
     """
     model, ends, sliders, priors = _problem(model, prior, support)
+    reach = [*ends, *(end for each in priors.values() for end in each.support)]
     z = np.linspace(-5, 5, 201)
 
     def draw(
@@ -73,6 +75,7 @@ def posterior(
         prior: str = choice("prior", [*priors, "Jeffreys"] if prior is None else [*priors]),
         run: int = button("New experiment"),
     ) -> Readout:
+        model = tabulated(model, (min(reach), max(reach)))
         p, slope = model.probability(truth), model.slope(truth)
         counts = np.sum(np.random.default_rng(run).random(shots) < p)  # new shots extend a run
         post = infer(model, priors.get(prior) or Jeffreys(model, ends), counts, shots)
@@ -148,6 +151,7 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
         quantum: bool = model.has_state and toggle("quantum bounds"),
     ) -> Readout:
         belief, kind = priors[prior], "quantum " if quantum else ""
+        model = model if quantum else tabulated(model, belief.support)
         note = "Mean-square errors at N = 100."
         risks = exact(model, belief, RISK_SHOTS)
         errors: dict[str, Any] = {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -40,12 +42,12 @@ def hunt(seed: int = 0) -> Explorer:
     seed = _checks.count("seed", seed)
     line = np.linspace(0, 30, 401)
     expected = Rabi(line).probability
-    bursts: list[tuple[float, ...]] = []  # drive frequency, clicks, shots
+    bursts: list[tuple[Any, ...]] = []  # drive frequency, clicks, shots
 
     def hidden() -> float:
         return np.random.default_rng(seed + new.value).uniform(5, 25)
 
-    def unspent() -> float:
+    def unspent() -> int:
         return 200 - sum(shots for *_, shots in bursts)
 
     def fire() -> None:

@@ -19,6 +19,7 @@ from ..priors import Uniform
 from .controls import integer, log_integer
 from .explorer import Explorer, Readout
 from .problems import Support, curve_points, listed, problem, truth_slider
+from .series import tabulated
 from .view import dot, panel, view
 
 ROOT = 1e-7  # p this close to the count rate equals it, to the accuracy of a solved model
@@ -56,6 +57,7 @@ def roots(model: Model | None = None, support: Support | None = None, shots: int
         model: Model,
         counts: int = integer(f"clicks k of {shots}", round(shots / 25), 0, shots),
     ) -> Readout:
+        model = tabulated(model, support)
         estimates = plot.likelihood(right, model, counts, shots, support)
         rate = counts / shots
         reached: Any = model.probability(estimates.clip(*np.nextafter(support, support[::-1])))
@@ -117,6 +119,7 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
         truth: float = truth_slider(support, 0.5),
         shots: int = log_integer("shots N", 20, 1, 400),
     ) -> Readout:
+        model = tabulated(model, support)
         table, at = tabulate(model, shots), np.append(x, truth)
         plot.sampling_distribution(left, table, "mode", truth, scaled=True)
         bias: Any = table.bias("mode", at)

@@ -12,6 +12,7 @@ from ..plot import COLOURS, GUIDE, ceiling
 from .controls import choice, log_integer, slider, toggle
 from .explorer import Explorer, Readout
 from .problems import Support, curve_points, problem, standard_error, truth_slider
+from .series import tabulated
 from .view import CLICK_PROBABILITY, curves, dot, panel, view
 
 PAULI = [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]
@@ -55,6 +56,7 @@ def fisher(model: Model | None = None, support: Support | None = None) -> Explor
         shots: int = log_integer("shots N", 25, 1, 10_000),
         quantum: bool = model.has_state and toggle("show the quantum limit"),
     ) -> Readout:
+        model = model if quantum else tabulated(model, support)
         p, slope, information = model.probability(truth), model.slope(truth), model.cfi(truth)
         if abs(slope) * span < FLAT * p * (1 - p):
             slope = information = 0.0

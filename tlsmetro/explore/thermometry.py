@@ -26,6 +26,7 @@ from .controls import choice, log_integer, log_slider, round_numbers, slider, st
 from .explorer import Explorer, Readout, number
 from .number import Number
 from .problems import Support, finite_support, listed, problem
+from .series import tabulated
 from .view import Axis, curves, panel, view
 
 TEMPERATURE = "true temperature T (units of E)"
@@ -143,7 +144,7 @@ def estimators(
             )
     if prior is None and not isinstance(model, Thermometer):
         _, support, _ = problem(model, support)
-    fixed = Jeffreys(model, support) if prior is None else as_prior(prior)
+    fixed = Jeffreys(tabulated(model, support), support) if prior is None else as_prior(prior)
     low: Any
     low, high = finite_support(fixed)
     sliders = sliders or problem(model, (low, high))[2]
@@ -160,7 +161,8 @@ def estimators(
         top: float = top,
     ) -> Readout:
         counts = round(rate * shots)
-        post = posterior(model, _prior(family, model, top) if family else fixed, counts, shots)
+        belief = _prior(family, model, top) if family else fixed
+        post = posterior(tabulated(model, belief.support), belief, counts, shots)
         first, median, last = np.ravel(post.quantile([0.05, 0.5, 0.95]))
         span = last - first
         if logarithmic:  # the axis grows to hold the posterior, in a few large steps
