@@ -46,6 +46,8 @@ class Number(widgets.HBox, widgets.ValueWidget):
     (37, '37')
     """
 
+    disabled = traitlets.Bool(False)
+
     def __init__(
         self,
         label: str,
@@ -68,6 +70,8 @@ class Number(widgets.HBox, widgets.ValueWidget):
         self.value = value
         self.handle.observe(self._dragged, "value")
         self.box.observe(self._typed, "value")
+        for part in (self.handle, self.box):
+            traitlets.dlink((self, "disabled"), (part, "disabled"))
         if len(self.stops) == 1:
             self.children = [self.box]
             self.box.description, self.box.style, self.box.layout = label, LABEL, ROW

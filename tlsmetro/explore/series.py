@@ -26,7 +26,7 @@ RAREST = 1e-9  # a rarer outcome needs the digits that only the model itself kee
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Series(Solver):
-    """A model with no controls, whose p is the real part of a series, and its slope the imaginary."""
+    """A model with no controls. Its series gives p + i dp/dx, as a solver's readings do."""
 
     series: Chebyshev
 
@@ -40,7 +40,7 @@ class Series(Solver):
 
 
 @lru_cache(maxsize=1)
-def tabulated(model: Model, support: Any) -> Model:
+def tabulated(model: Model, support: tuple[float, float]) -> Model:
     """The stand-in on `support`; or the model, if it has a formula or no series serves."""
     if not model.noise or np.isinf(support).any():
         return model

@@ -139,12 +139,12 @@ def estimators(
         sliders = {"gap": log_slider("splitting E", 1, 0.1, 10), "gamma_tau": _contact()}
         if prior is None and support is None:
             family = choice("prior", PRIORS)
-            top = Number(
-                "highest T allowed", HIGHEST, [10, 30, 1e3, 1e4, 1e6, np.inf], (10, np.inf)
-            )
+            tops = [*round_numbers(10, 1e6), np.inf]
+            top = Number("highest T allowed", HIGHEST, tops, (10, np.inf))
     if prior is None and not isinstance(model, Thermometer):
         _, support, _ = problem(model, support)
-    fixed = Jeffreys(tabulated(model, support), support) if prior is None else as_prior(prior)
+        prior = Jeffreys(tabulated(model, support), support)
+    fixed = Jeffreys(model, support) if prior is None else as_prior(prior)
     low: Any
     low, high = finite_support(fixed)
     sliders = sliders or problem(model, (low, high))[2]
@@ -176,10 +176,8 @@ def estimators(
         readout = {"mode": listed(found.pop("mode")[0], span)}
         for name, (value, error) in found.items():
             readout[name.replace("_", " ")] = f"{listed([value], span)}, error {number(error, 3)}"
-        note = (
-            f"{counts} clicks. The 90% credible interval is shaded. An infinite error has no bar."
-        )
-        return readout | {"note": note}
+        key = "The 90% credible interval is shaded. An infinite error has no bar."
+        return readout | {"note": f"{counts} clicks. {key}"}
 
     return view(
         draw,
