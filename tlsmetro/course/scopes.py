@@ -152,9 +152,7 @@ class Sitting:
         # The learner sees their own values, but none from further down the lesson.
         earlier = {name: lesson[name] for name in lesson if owner(name) == "lesson"}
         if gap.attempt and not info.cell_id and gap.attempt.values.keys().isdisjoint(gap.answers):
-            earlier |= (
-                gap.attempt.values
-            )  # That was a scratch cell, which stood where the gap was due.
+            earlier |= gap.attempt.values  # from a scratch cell that stood where the gap was due
         others = {name: names[name] for name in names if name not in BUILTINS}
         gap.attempt = Attempt(info.raw_cell, fork(others | lesson, names), {})
         used = set(re.findall(r"\w+", info.raw_cell)).difference(self.shell.user_ns_hidden)
@@ -174,13 +172,13 @@ class Sitting:
         new = assigned(source)
         values = {name: scope[name] for name in scope if name in new or name not in names}
         unchecked, owner = self.last.attempt, "learner"
-        if cell and unchecked:
+        if cell and unchecked:  # a gap
             unchecked.values, unchecked.error, owner = values, error, "answer"
             # The learner's other cells may use an answer's names, where these hide nothing.
             taken = {name for name in names | BUILTINS if self.owners.get(name) != owner}
             values = {name: values[name] for name in values.keys() - taken}
             names |= values
-        elif cell and not cell.answers:
+        elif cell and not cell.answers:  # a cell of the lesson
             cell.values, owner = values, "lesson"
             for below in self.cells[self.cells.index(cell) :]:
                 if below.answers:
@@ -199,12 +197,10 @@ class Sitting:
             raise Unanswered("Run your answer's cell, then this check.")
         if attempt.error:
             raise NotRight(f"Your cell raised `{type(attempt.error).__name__}`. Mend that first.")
-        try:
-            attempt.values = {name: attempt.values[name] for name in gap.answers}
-        except KeyError as error:
-            raise Unanswered(
-                f"Your cell must set `{error.args[0]}`. Run it, then this check."
-            ) from None
+        for name in gap.answers:
+            if name not in attempt.values:
+                raise Unanswered(f"Your cell must set `{name}`. Run it, then this check.")
+        attempt.values = {name: attempt.values[name] for name in gap.answers}
         require(attempt.values)
         return attempt
 
