@@ -32,8 +32,8 @@ PICTURE = rf"""(?imx) {CODE} | {FORMULA}
   | (?P<before> !\[ (?:[^][]|\[[^][]*])* ]\(\s*                  # ![words](
       | <(?:img|audio|video|source)\b [^>]*? \bsrc\s*=\s*["']?
       | <iframe\b [^>]*? \bsrc=["'] (?=https?:)
-      | ^\ *\[[^]]+]:\s* (?=.+\.(?:png|jpe?g|gif|svg|webp)\b) )  # [name]: for ![words][name]
-    (?P<path> (?<=")[^"]+ | (?<=')[^']+ | <[^>]+> | (?:[^\s()>]|\([^()]*\))+ )
+      | ^\ *\[[^]]+]:\s* (?=(?:<.+|\S+)\.(?:png|jpe?g|gif|svg|webp)\b) )  # for ![words][name]
+    (?P<path> (?<=")[^"]+ | (?<=')[^']+ | <[^>]+> | (?:[^\s()>]++|\([^()]*\))+ )
 """
 NOTEBOOK = r"""(?P<path> (?:[^():"<>\n]|\([^()]*\))+? \.ipynb ) (?:\#[^()"]*)?"""
 LINKS = [
@@ -41,9 +41,9 @@ LINKS = [
     rf"""(?x) {CODE} | <a\s [^>]*? href=["'] {NOTEBOOK} ["'][^>]*> (?P<text>(?s:.*?)) </a>""",
 ]
 # What may be the name of a file or a folder: a string, the target of a link, or a script.
-FILE_NAME = (
-    r"""(?mx) (?: ["'] | ]\(<? | ]:\ | %run\ | %load\ ) (\.*[\w/][^"'<>\n\#]*?) \ *(?=["')>\#]|$)"""
-)
+FILE_NAME = r"""(?mx) (?: ["'] | ]\(<? | ]:\ | %run\ | %load\ )
+    (\.*[\w/] [^"'<>\n\#]*?) \ * (?= ["')>\#] | $ )
+"""
 MODULE = r"(?m)^\s*(?:from|import) (\w+)"
 
 
