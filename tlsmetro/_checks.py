@@ -13,7 +13,7 @@ MAX_SHOTS = 10**12
 
 def require(name: str, values: Array, valid: Any, allowed: str) -> Array:
     """Return `values`, or raise with the first entry at which `valid` is false."""
-    if valid is not np.True_ and not valid.all():  # the first test is the quick one
+    if valid is not np.True_ and np.count_nonzero(valid) < valid.size:  # quicker than `all`
         raise ValueError(f"{name} must be {allowed}, got {values[~valid].flat[0]:.12g}")
     return values
 

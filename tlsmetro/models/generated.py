@@ -14,6 +14,8 @@ from . import stable
 from .points import Point, shape_of
 
 STEPS = (sp.floor, sp.sign, sp.Heaviside)
+# Of all powers, NumPy is quick at squares only.
+_POWERS = {-1: "(1/({0}))", 3: "(({0})**2*({0}))", 4: "((({0})**2)**2)"}
 BLOCK = 12_000  # points at a time: the formula's intermediate arrays then stay in the cache
 
 
@@ -71,9 +73,8 @@ class _Printer(SciPyPrinter):
     """The `_print_` methods are SymPy's documented way to extend a printer."""
 
     def _print_Pow(self, expr: sp.Pow, rational: bool = False) -> str:
-        if expr.exp in (3, 4):  # NumPy is quick at squares only
-            base = f"({self._print(expr.base)})"
-            return f"({base}**2*{base})" if expr.exp == 3 else f"({base}**2)**2"
+        if expr.exp in _POWERS:
+            return _POWERS[expr.exp].format(self._print(expr.base))
         return super()._print_Pow(expr, rational)
 
     def _print_And(self, expr: sp.And | sp.Or) -> str:  # SymPy's own form does not broadcast

@@ -13,6 +13,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from .._checks import Array
+from .._numerics import EPS
 from .generated import STEPS, Generated, lambdified, linear_root
 from .points import Point
 from .stable import group, rounding
@@ -33,7 +34,7 @@ SHRINKS, GROWS = 1e-3, 1.5  # a value that changes so between the two tends to 0
 
 
 def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
-    """The errors that cancelling sums leave in `exprs`: what changes if each sum is disturbed."""
+    """LOUDNESS times the errors that cancelling sums leave: what changes if each is disturbed."""
     rng = np.random.default_rng(0)  # disturbances of different sizes do not cancel each other
 
     @cache
@@ -46,9 +47,9 @@ def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
         # Positive terms do not cancel, and rounding in a + b x only shifts x by an ulp.
         if node.is_Add and linear_root(node, x) is None:
             terms = [] if all(term.is_nonnegative for term in node.args) else node.args
-        return group(result + LOUDNESS * rng.uniform(1, 3) * rounding(*terms)) if terms else result
+        return group(result + rounding(LOUDNESS * rng.uniform(1, 3), *terms)) if terms else result
 
-    return [(disturbed(expr) - expr) / LOUDNESS for expr in exprs]
+    return [disturbed(expr) - expr for expr in exprs]
 
 
 def _about_its_zero(node: sp.Expr, x: sp.Symbol) -> sp.Expr:
@@ -109,14 +110,14 @@ class Compiled:
     def _accurate(self, values: Array, errors: Array, at: Point) -> Any:
         """Where the errors are small enough."""
         sizes = abs(values).max(axis=0) if self.joint else abs(values)
-        fine = errors <= ACCURACY.get() * sizes
-        if fine.all():
+        fine = errors <= LOUDNESS * ACCURACY.get() * sizes
+        if np.count_nonzero(fine) == fine.size:
             return fine
         # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
         # Root finders end up just there, and would be tens of times slower in mpmath.
         nudged = self.fast(at | {self.x.name: at[self.x.name] * (1 + NUDGE)})
         errors = errors + abs(nudged[-self.count :])
-        return fine | (errors < HARMLESS * abs(nudged[: self.count] - values))
+        return fine | (errors < LOUDNESS * HARMLESS * abs(nudged[: self.count] - values))
 
     def _precise(self, point: dict[str, float]) -> Array:
         """The values at one point, or their limit from either side. An invalid model raises."""
@@ -147,21 +148,22 @@ class Compiled:
         """
         names, function = lambdified(self._with_errors, in_mpmath=True)
         floors = [math.ulp(0)] * self.count + [NEGLIGIBLE] * len(self.conditions)
+        step = side * mp.mpf(10) ** -offset
+        drift = abs(step) ** 5  # of the controls, in case the 0/0 is theirs
         for digits in DIGITS:
             with mp.workdps(digits + 5 * offset):
-                step = side * mp.mpf(10) ** -offset
-                # The controls move too, by far less, in case the 0/0 is theirs.
-                at = [_moved(point[n], step if n == self.x.name else abs(step) ** 5) for n in names]
+                at = [_moved(point[n], step if n == self.x.name else drift) for n in names]
                 try:
-                    values, errors = np.array(function(*at), object).reshape(2, -1)
-                    if np.all(abs(errors) <= abs(values) * 2.0**-53 + floors):
-                        values = values.astype(complex)
-                        if np.allclose(values, values.real, ROUNDING, NEGLIGIBLE):
-                            return values.real
-                        break
+                    results = [complex(result) for result in function(*at)]
                 except (ZeroDivisionError, ValueError, TypeError):  # the last, if no case applies
-                    if digits >= DIGITS[-2]:  # a true singularity, not one made by rounding
-                        break
+                    if digits < DIGITS[-2]:  # the singularity may have been made by rounding
+                        continue
+                    break
+            values, errors = np.reshape(results, (2, -1))
+            if np.all(abs(errors) <= EPS * abs(values) + floors):
+                if np.all(abs(values.imag) <= ROUNDING * abs(values.real) + NEGLIGIBLE):
+                    return values.real
+                break
         raise ArithmeticError
 
     @cached_property
@@ -171,4 +173,5 @@ class Compiled:
 
 def _moved(value: float, step: Any) -> Any:
     """A finite mpmath number for `value`, a relative `step` nearer to zero, or that far from it."""
-    return mp.mpf(1e300 if value == np.inf else value) * (1 - step) or step
+    number = mp.mpf(1e300 if value == np.inf else value)
+    return number - step * number or step

@@ -1,6 +1,8 @@
 """SymPy functions that keep their digits where the textbook forms cancel or divide 0 by 0."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Any
 
 import mpmath as mp
@@ -38,7 +40,7 @@ class chop(Stable):
 
 
 class rounding(Stable):
-    """The rounding error of a sum of these terms, at the working precision."""
+    """The first argument, times the rounding error of a sum of the others."""
 
 
 class exprel(Stable):
@@ -155,7 +157,7 @@ def _bend(z: Any, difference: Any) -> Any:
 NUMPY = {
     "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
     "chop": lambda u: u * (abs(u) > 2e-15),
-    "rounding": lambda *terms: EPS / 2 * sum(map(abs, terms)),
+    "rounding": lambda factor, *terms: factor * EPS / 2 * reduce(add, map(abs, terms)),
     "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
     "expit": lambda u: 1 / (1 + np.exp(-u)),
     "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),  # never 0, which sinc_root divides by
@@ -165,7 +167,7 @@ NUMPY = {
 MPMATH = NUMPY | {
     "group": lambda u: u,
     "share": lambda a, b: a / (a + b),
-    "rounding": lambda *terms: mp.eps * sum(map(abs, terms)),
+    "rounding": lambda factor, *terms: factor * mp.eps * mp.fsum(terms, absolute=True),
     "exprel": lambda u: mp.expm1(u) / u,
     "expit": mp.sigmoid,
     "half_root": lambda z: mp.sqrt(z) / 2,
