@@ -37,7 +37,7 @@ class Magnus:
 
     def __init__(self, algebra: Rotations, generator: Callable, total: float, size: int) -> None:
         self.algebra, self.generator, self.total = algebra, generator, total
-        # For each setting: the share of the limits used so far, and the largest derivative found.
+        # For each setting: the steps taken so far, and the largest derivative found.
         self.spent, self.scale = np.zeros((2, size))
 
     @np.errstate(all="ignore")  # a step that is far too long may overflow, and is then halved
@@ -85,12 +85,8 @@ class Magnus:
             error += hidden * np.where(long, GAIN / angle, 0)
         rough = ~self._accurate(both, error, angle, end - start, setting)
 
-        np.add.at(
-            self.spent,
-            setting,
-            2 / MAX_STEPS + np.where(rough, 0, 2 * angle / self.algebra.max_angle),
-        )
-        if depth > MAX_HALVINGS or self.spent.max() > 1:
+        np.add.at(self.spent, setting, 2.0)
+        if depth > MAX_HALVINGS or self.spent.max() > MAX_STEPS:
             raise ValueError(
                 "H or a jump has too many oscillations, or a singularity, near the time "
                 f"{start.real[0]:.6g}: the limit is about 10,000 oscillations while it changes "

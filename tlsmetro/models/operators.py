@@ -1,6 +1,7 @@
 """The operators of an equation of motion, from SymPy to arrays that carry their derivatives."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -53,22 +54,18 @@ class Table:
     def __init__(
         self, matrices: Sequence, rows: Any, adopt: Callable, conditions: Conditions | None = None
     ) -> None:
-        columns: dict[sp.Expr, int] = {sp.S.One: 0}
         pieces = cache(lambda function: real_and_imaginary(adopt(function)))
-        found = []
+        zeros = np.zeros((rows.shape[-1], len(matrices)), complex)
+        coefficients = defaultdict(zeros.copy, {sp.S.One: zeros.copy()})  # of each real function
         for i, matrix in enumerate(matrices):
             for j, entry in enumerate(matrix):
                 for number, function in _terms(entry):
-                    for unit, piece in zip((1, 1j), pieces(function), strict=True):
-                        if piece:
-                            found.append(
-                                (j, i, columns.setdefault(piece, len(columns)), unit * number)
-                            )
-        table = np.zeros((rows.shape[-1], len(matrices), len(columns)), complex)
-        for j, i, k, number in found:
-            table[j, i, k] += number
-        self.table = np.tensordot(rows, table, 1).real
-        self.functions = Functions(columns, conditions)
+                    real, imaginary = pieces(function)
+                    coefficients[real][j, i] += number
+                    coefficients[imaginary][j, i] += 1j * number
+        coefficients.pop(sp.S.Zero, None)
+        self.table = np.stack([rows @ each for each in coefficients.values()], axis=-1).real
+        self.functions = Functions(coefficients, conditions)
 
     def __call__(self, at: Point, rows: slice = np.s_[:]) -> Numbers:
         """The `rows`, with two more axes: one for the matrices or times, and one for settings."""

@@ -31,18 +31,21 @@ class Steps:
         """
         raise NotImplementedError
 
-    def generator(self, algebra: Rotations, at: Point, lengths: Numbers, limit: float) -> Numbers:
-        """The generator of H and the decay, times the `lengths`. It may turn by `limit` radians."""
+    def generator(self, algebra: Rotations, at: Point, lengths: Numbers, typical: slice) -> Numbers:
+        """The generator of H and the decay, times the `lengths`.
+
+        Its `typical` steps or times, which are not singular, must not turn the state too far.
+        """
         doubtful = self.operators.table[4:].any()  # whether the traces can have imaginary parts
         traces = self.operators(at, np.s_[1 : 8 if doubtful else 4])
         field, fault = traces[:3], abs(traces[3:].real).max(initial=0)
         if fault and fault > CLEARLY * abs(field.real).max():
             raise ValueError(f"H must be Hermitian, but is off by {fault:.3g}")
         field = field * lengths
-        if (angle := abs(field.real).max()) > limit:
+        if (angle := abs(field.real[:, typical]).max()) > algebra.max_angle:
             raise ValueError(
                 f"H makes too many oscillations: one step turns the state by {angle:.3g} rad, and "
-                f"the limit is {limit:g}. Check the units, or use a rotating frame"
+                f"the limit is {algebra.max_angle:g}. Check the units, or use a rotating frame"
             )
         return algebra.generator(field, self.decay and self.decay(at) * lengths)
 
@@ -71,7 +74,7 @@ class Waits(Steps):
     """Steps under constant Hamiltonians."""
 
     def propagators(self, algebra: Rotations, at: Point, lengths: Numbers, total: float) -> Numbers:
-        return algebra.exp(self.generator(algebra, at, lengths, algebra.max_angle))
+        return algebra.exp(self.generator(algebra, at, lengths, np.s_[:]))
 
 
 class Drives(Steps):
@@ -101,7 +104,7 @@ class Drives(Steps):
 
         def generator(times: Numbers, lengths: Numbers, path: Any) -> Numbers:
             here = some_of(at, path) | {CLOCK.name: times}
-            return self.generator(algebra, here, np.broadcast_to(lengths, times.shape), np.inf)
+            return self.generator(algebra, here, np.broadcast_to(lengths, times.shape), np.s_[1:-1])
 
         result, reach = Magnus(algebra, generator, total, firsts.size).propagate(low, high, path), 1
         while (i := np.flatnonzero(path[reach:] == path[:-reach])).size:
