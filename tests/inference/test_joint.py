@@ -1,6 +1,8 @@
 """The posterior of two unknowns, against closed forms and dense grids."""
 
+import itertools
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -225,3 +227,14 @@ def test_a_million_shots_that_the_model_fits_badly():
     logs = stats.binom.logpmf(counts, 10**6, p).sum(-1) + stats.norm.logpdf(y, 0, 0.01)
     total = special.logsumexp(logs, b=np.outer(u / 1.5, v))
     assert_allclose(post.log_evidence, total, atol=1e-7, rtol=0)
+
+
+def test_many_short_rounds_share_one_wait_for_a_bar(monkeypatch):
+    """The clock ticks once for each block of cells, so a short round alone would show none."""
+    bars, clock = [], SimpleNamespace(monotonic=itertools.count(1).__next__)
+    monkeypatch.setattr("tlsmetro._progress.time", clock)
+    monkeypatch.setattr("tlsmetro._progress.PATIENCE", 8)
+    monkeypatch.setattr("tqdm.auto.tqdm", lambda rest, total, **_: bars.append(total) or rest)
+    counts = RAMSEY.replace(t2=5).sample(1.3, 10**4, rng=1)
+    tm.posterior(RAMSEY, FREQUENCY, counts, 10**4, nuisance={"omega": tm.Uniform(-0.5, 0.5)})
+    assert bars and min(bars) < 8

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import tlsmetro as tm
-from tlsmetro.inference.likelihood import Binomial, Likelihood, Normal, expand
+from tlsmetro.inference.likelihood import Binomial, Likelihood, Normal
 
 P = np.array([[0.2, 0.7, 0.99], [0.25, 0.6, 0.5]])
 
@@ -28,18 +28,17 @@ def test_the_normal_law_is_scipys():
 
 
 @pytest.mark.parametrize("law", [Binomial, Normal])
-def test_score_and_fisher_matrix_are_the_slope_and_curvature(law):
-    jacobian = np.array([[1.0, 1, 1], [0, 1, 2]])
-    best, spread = np.array([0.2, 0.3]), np.full(3, 10.0)
-    data = law(best @ jacobian * (spread if law is Binomial else 1), spread)
+def test_the_weight_is_the_curvature_at_a_perfect_fit(law):
+    best, spread = np.array([0.2, 0.5, 0.8]), np.full(3, 10.0)
+    data = law(best * (spread if law is Binomial else 1), spread)
+    curvature = (data.deviance(best - 1e-4) + data.deviance(best + 1e-4)) / 2e-8
+    assert_allclose(data.weight(best), curvature, rtol=1e-6)
 
-    def at(point):
-        return expand(data, point @ jacobian, jacobian)
 
-    steps = 1e-6 * np.eye(2)
-    slope = (at(0.9 * best - steps)[0] - at(0.9 * best + steps)[0]) / 4e-6
-    assert_allclose(at(0.9 * best)[1], slope, rtol=1e-6)
-    assert_allclose(at(best)[2], (at(best - steps)[1] - at(best + steps)[1]) / 2e-6, rtol=1e-6)
+def test_the_score_is_the_slope():
+    data = Binomial(np.array([0.0, 7, 10]), np.full(3, 10.0))
+    slope = (data.deviance(P - 1e-6) - data.deviance(P + 1e-6)) / 4e-6
+    assert_allclose(data.score(P, 1 - P), slope, rtol=1e-6, atol=1e-8)
 
 
 def test_a_free_control_is_the_model_at_that_value():

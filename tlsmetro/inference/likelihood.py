@@ -56,7 +56,7 @@ def _log_ratio(p: Array, r: Array, excess: Array) -> Array:
 class Binomial:
     """Counts of clicks: the probability of k in N shots is C(N, k) p^k q^(N - k), with q = 1 - p.
 
-    Every method takes p with the settings on its last axis. Pass q too where 1 - p would cancel.
+    Every method takes p with the settings on its last axis. Some take q too, as 1 - p may cancel.
 
     Parameters
     ----------
@@ -116,9 +116,8 @@ class Binomial:
         lost = rel_entr(self.counts, self.shots * p) + rel_entr(self.misses, self.shots * (1 - p))
         return np.maximum(2 * lost, 0)
 
-    def score(self, p: Array, q: Array | None = None) -> Array:
+    def score(self, p: Array, q: Array) -> Array:
         """For each setting, the slope of the log-likelihood in p: (k - N p)/(p q)."""
-        q = 1 - p if q is None else q
         expected = self.counts * q
         surplus = expected - self.misses * p  # k - N p, without cancelling where p is near 1
         surplus[abs(surplus) < 2 * EPS * expected] = 0  # what is left is rounding
@@ -130,7 +129,7 @@ class Binomial:
 
 
 class Normal:
-    """An analogue signal with Gaussian noise, with the same four methods as :class:`Binomial`.
+    """An analogue signal with Gaussian noise. It has what a fit uses of :class:`Binomial`.
 
     Parameters
     ----------
@@ -149,28 +148,9 @@ class Normal:
         """For each setting, its term of χ²."""
         return ((self.values - p) / self.sigma) ** 2
 
-    def score(self, p: Array) -> Array:
-        """For each setting, the slope of the log-likelihood in p."""
-        return (self.values - p) / self.sigma**2
-
     def weight(self, p: Array) -> Array:
         """For each setting, the Fisher information about p."""
         return np.broadcast_to(self.sigma**-2.0, p.shape)
-
-
-def expand(data: Binomial | Normal, p: Array, jacobian: Array) -> tuple[Array, Array, Array]:
-    """The deviance, the score vector and the Fisher matrix, for any free parameters.
-
-    Parameters
-    ----------
-    data : Binomial or Normal
-    p : array of shape (..., settings)
-    jacobian : array of shape (..., parameters, settings)
-        The slope of p in each free parameter.
-    """
-    score = np.vecdot(jacobian, data.score(p)[..., None, :])
-    fisher = (jacobian * data.weight(p)[..., None, :]) @ jacobian.mT
-    return data.deviance(p).sum(-1), score, fisher
 
 
 def _pooled(setting: np.ndarray, *tallies: Array) -> Binomial:
