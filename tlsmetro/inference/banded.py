@@ -26,7 +26,9 @@ from .product import Product
 MAX_WORK = 2e7  # shots times the number of times that p sweeps from 0 to 1
 _PANEL = 10  # widths that one panel may span
 _BLOCK, _FEW_COUNTS = 5, 50  # widths that a block of counts spans; smaller blocks save no time
-_REACH, _SKEW = 6.5, 25  # a count adds nothing to a risk beyond these widths plus these counts
+# A count adds nothing to a risk beyond these widths. Near a rate of 0 or 1 its likelihood is
+# skewed, and reaches this many counts further towards 1/2.
+_REACH, _SKEW = 6.5, 25
 _LIGHT_TAIL = 0.4  # the decay of a variance's integrand that leaves nothing beyond the panels
 _UNDERFLOW = -300  # logarithms are floored here, since subnormal numbers are slow
 
@@ -101,20 +103,21 @@ class Bands:
 
 def _mean_variance(shots: int, x: Array, weights: Array, p: Array, q: Array) -> float:
     """The risk from the prior's nodes and weights, which are in order of p."""
-    columns, expected = by_point(p, q), shots * p
+    rows, columns = by_count(np.arange(shots + 1), shots), by_point(p, q)
     cuts = spaced_counts(shots, max(_BLOCK, _FEW_COUNTS / (shots + 1) ** 0.5))
-    reach = _REACH * np.sqrt(cuts * (1 - cuts / max(shots, 1))) + _SKEW
-    lows, highs = expected.searchsorted([cuts - reach, cuts + reach])
+    rates = cuts / max(shots, 1)
+    reach = _REACH * np.sqrt(cuts * (1 - rates))
+    lows, highs = (shots * p).searchsorted(cuts - _SKEW * rates + [-reach, reach + _SKEW])
     cuts[-1] += 1
 
     sums = []
-    for block, low, high in zip(pairwise(cuts), lows, highs[1:], strict=False):
+    for (start, stop), low, high in zip(pairwise(cuts), lows, highs[1:], strict=False):
         if low < high:
-            w, rows = weights[low:high], by_count(np.arange(*block), shots)
+            w, block = weights[low:high], rows[start:stop]
             offset = x[low:high] - x[low + w.argmax()]  # moments about a near centre keep digits
             moments = np.array([w, w * offset, w * offset**2]).T
-            for part in chunks(len(rows), w.size):
-                logs = rows[part] @ columns[:, low:high]
+            for part in chunks(len(block), w.size):
+                logs = block[part] @ columns[:, low:high]
                 sums.append(np.exp(np.maximum(logs, _UNDERFLOW, out=logs), out=logs) @ moments)
     mass, first, second = np.vstack(sums).T
     return float((second - first * (first / (mass + TINY))).sum() / mass.sum())
