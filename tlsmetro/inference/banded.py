@@ -106,7 +106,7 @@ def _mean_variance(shots: int, x: Array, weights: Array, p: Array, q: Array) -> 
     rows, columns = by_count(np.arange(shots + 1), shots), by_point(p, q)
     cuts = spaced_counts(shots, max(_BLOCK, _FEW_COUNTS / (shots + 1) ** 0.5))
     rates = cuts / max(shots, 1)
-    reach = _REACH * np.sqrt(cuts * (1 - rates))
+    reach = _REACH * np.sqrt(cuts * (1 - rates)) + 1
     lows, highs = (shots * p).searchsorted(cuts - _SKEW * rates + [-reach, reach + _SKEW])
     cuts[-1] += 1
 

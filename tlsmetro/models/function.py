@@ -64,6 +64,8 @@ class Code(Solver):
         x, width = at[name], self.width(name, at)
         room = self.room(x) if name == self.unknown else np.inf
         scale = width if width < np.inf else np.where(x, abs(x), 1)
+        # Far out in a prior's tail, floating-point numbers are further apart than the width.
+        scale = np.maximum(scale, SHRINK**2 / FIRST_STEP * np.spacing(abs(x)))
         step = FIRST_STEP * np.clip(room, -scale, scale)
         best = last = np.nan * values
         least, done = np.array(np.inf), np.array(False)
