@@ -19,7 +19,7 @@ from sympy import Abs, I, Piecewise, Rational, cos, exp, log, oo, pi, sin, sqrt
 
 import tlsmetro as tm
 from tlsmetro.symbolic import algebra
-from tlsmetro.verification import decision
+from tlsmetro.verification import decision, proofs
 
 x, y, v = sp.symbols("x y v", real=True)
 z, w = sp.symbols("z w")
@@ -326,9 +326,9 @@ POINTS = [(Rational(2, 7), Rational(5, 3)), (Rational(9, 11), Rational(1, 13))]
 
 @pytest.mark.parametrize(("claim", "reference", "domain"), FALSEHOODS[:7])
 def test_the_algebra_alone_respects_branch_cuts(claim, reference, domain):
-    spans = {s: decision.span(s, (domain or {}).get(s)) for s in claim.free_symbols}
+    spans = [decision.span(s, (domain or {}).get(s), claim) for s in claim.free_symbols]
     assert not algebra.vanishes(claim - reference)
-    assert not algebra.vanishes(decision.on_domain(claim - reference, spans))
+    assert not algebra.vanishes(proofs.on_domain(claim - reference, spans))
 
 
 @pytest.mark.parametrize(
@@ -376,7 +376,7 @@ def test_endless_work_is_stopped_without_a_thread(monkeypatch):
     assert tm.verify(ONE, 1).status == "undecided" and sys.getprofile() is None
 
 
-@pytest.mark.parametrize("place", ["decision.vanishes", "evaluation.apply"])
+@pytest.mark.parametrize("place", ["decision.vanishes", "evaluation.integral"])
 def test_ctrl_c_ends_the_call(place, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt

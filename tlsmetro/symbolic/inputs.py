@@ -14,6 +14,7 @@ SHORT_DIGITS, SHORT_DENOMINATOR = 10, 1000
 CONSTANTS = sp.S("1, pi, 1/pi, pi**2, pi**-2, sqrt(2), sqrt(3), sqrt(pi), 1/sqrt(pi), sqrt(2*pi)")
 CONSTANTS += sp.S("1/sqrt(2*pi), log(2), 1/log(2), E, 1/E")
 UNITS = {unit: Fraction(str(sp.N(unit, 40))) for unit in CONSTANTS}
+LONG_FLOAT = 26  # characters: more than one of Python's floats can need
 MAX_ENTRIES = 20_000  # of a matrix. SymPy takes about a second to read so many.
 
 
@@ -98,8 +99,8 @@ def _meaning(number: sp.Float, keep_rounded: bool) -> sp.Expr:
     if not 1e-300 < abs(number) < 1e300:
         return shown
     typed = sp.Rational(repr(float(number)))
-    if typed != shown and number != sp.Float(number, precision=53):
-        return shown  # It is neither one of Python's floats nor a copy of one's digits.
+    if len(str(number)) > LONG_FLOAT and number != sp.Float(number, precision=53):
+        return shown  # It was given more digits on purpose.
     if (meant := familiar(number)) is not None:
         return meant
     return number if keep_rounded and typed != sp.Rational(f"{float(number):.12e}") else typed

@@ -12,7 +12,9 @@ from collections.abc import Callable
 from typing import Any
 
 import mpmath
+from flint import ctx
 
+BITS = 1152  # The precision of the balls in a step: enough to see 1e-300 beside 1.
 TICK = 1000  # operations, which take a few milliseconds
 GLANCE = 50  # operations between two readings of the clock
 
@@ -39,7 +41,7 @@ def run(deadline: float, ticks: int, step: Callable, *args: Any) -> Any:
     The deadline is a reading of time.thread_time, so other programs do not bring it closer.
     """
     global _left, _deadline
-    with _one_at_a_time:
+    with _one_at_a_time, ctx.workprec(BITS):
         _left, _deadline = ticks * TICK, deadline
         try:
             return step(*args) if time.thread_time() < deadline else None

@@ -1,229 +1,167 @@
-"""The value of a formula at a point, as an exact fraction or as a ball that contains it.
+"""The value of a formula at a point. Nothing here uses SymPy's integrals, sums or limits.
 
-Arb carries each number's error through every operation, so noise is never taken for a difference.
-Nothing here uses SymPy's integrals, sums or limits.
+A point maps symbols to exact fractions or balls.
 """
 
 import math
-import operator
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from contextlib import suppress
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx, fmpq
+from sympy.simplify.fu import TR8 as products_to_sums  # noqa: N811
 
-from . import tails
 from .budget import spend
-from .functions import NAN, NoValue, OutOfReach, apply
-from .integration import integral
+from .calculus import RATIOS, grid, integral, limit, series, zeros
+from .functions import NAN, operation
 
 CALCULUS = (sp.Integral, sp.Sum, sp.Product, sp.Limit)
-WAVES = (sp.sin, sp.cos, sp.sinc, sp.besselj)
-MAX_EXACT_BITS = 5000  # A power that would be longer becomes a ball.
-CONSTANTS: dict[sp.Basic, Callable] = {
-    sp.pi: acb.pi,
-    sp.I: lambda: acb(1j),
-    sp.oo: lambda: math.inf,
-    -sp.oo: lambda: -math.inf,
-}
-COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+WAVES = (sp.sin, sp.cos, sp.besselj)
+RADIANS = 3  # An integral is a series whose terms are this much of its slowest wave.
+TOTAL_BITS = 256  # for the terms of an integral or a sum
+SHARP_POWER = 100  # A power as high as this can make a narrow peak, as a function can.
+FLOOR_STEPS = range(-2, 7)  # The steps of a floor that are looked at.
+LONGEST_DENOMINATOR = 10**50  # A landmark that is a shorter fraction than this is hit exactly.
+IRREGULAR = sp.Rational(8123, 8192)  # It keeps the probes of a limit off round numbers.
 
 
-class _OnStep(Exception):
-    """A ball reaches both sides of a condition."""
-
-
-class Evaluation:
-    """Formulas at one `point`, which maps symbols to fractions or balls.
-
-    A value that cannot be had is a ball that is not finite, or raises an ArithmeticError.
-    The integrator asks for `analytic` values, which are finite only where holomorphic.
-    """
-
-    def __init__(self, point: dict, analytic: bool = False) -> None:
-        self.point, self.analytic = point, analytic
-        self.known = dict(point)
-        self.cases: set[tuple[sp.Expr, int]] = set()  # The case that each Piecewise took.
-
-    def __call__(self, e: sp.Basic) -> Any:
-        value = self.known.get(e)
-        if value is None:
-            spend()
-            value = self.known[e] = self._compute(e)
-        return value
-
-    def _compute(self, e: Any) -> Any:
-        if e.is_Rational:
-            return fmpq(e.p, e.q)
-        if e.is_Piecewise:
-            return self._piecewise(e)
-        if operation := _operation(e):
-            return operation(e, self.analytic, [self(a) for a in _operands(e)])
-        if e in CONSTANTS:
-            return CONSTANTS[e]()
-        if e.is_Float:  # It was rounded, so its last few bits mean nothing.
-            return self(sp.Rational(e)) * acb(arb(1, 2.0**-49))
-        if e.is_NumberSymbol:
-            return acb(str(e.evalf(ctx.dps + 9)))
-        if isinstance(e, sp.Limit):
-            return self._limit(*e.args)
+def value(e: sp.Basic, known: dict) -> Any:
+    """`e` at the point `known`, to which the value of each of its parts is added."""
+    if e not in known:
+        spend()
         if isinstance(e, CALCULUS):
-            *inner, (x, low, high) = e.limits
-            body = e.func(e.function, *inner) if inner else e.function
-            if isinstance(e, sp.Integral):
-                return self._integral(body, x, self(low), self(high))
-            return self._accumulate(isinstance(e, sp.Product), body, x, self(low), self(high))
-        raise OutOfReach
-
-    def _piecewise(self, e: sp.Piecewise) -> Any:
-        for i, (piece, condition) in enumerate(e.args):
-            try:
-                holds = self._holds(condition)
-            except _OnStep:
-                pieces = (acb(self(later)) for later, _ in e.args[i:])
-                return NAN if self.analytic else reduce(acb.union, pieces)
-            if holds:
-                self.cases.add((e, i))
-                return self(piece)
-        raise NoValue
-
-    def _holds(self, condition: Any) -> bool:
-        if condition.is_Relational:
-            gap: Any = acb(self(condition.lhs) - self(condition.rhs))
-            gap = gap.real if condition.rel_op in COMPARISONS else gap
-            if gap.contains(0) and not gap.is_zero():
-                raise _OnStep
-            equality = operator.eq if condition.rel_op == "==" else operator.ne
-            return COMPARISONS.get(condition.rel_op, equality)(gap, 0)
-        return bool(condition.func(*map(self._holds, condition.args)))
-
-    def along(self, e: sp.Expr, x: sp.Symbol) -> Callable:
-        """`e` as a function f(x, analytic). What does not depend on x is worked out only once."""
-        if e == x:
-            return lambda value, analytic=False: value
-        if x not in e.free_symbols:
-            constant = self(e)
-            return lambda *_: constant
-        if not (operation := _operation(e)):
-            return lambda value, analytic=False: Evaluation(self.point | {x: value}, analytic)(e)
-        operands = [self.along(a, x) for a in _operands(e)]
-
-        def f(value: Any, analytic: bool = False) -> Any:
-            spend()
-            return operation(e, analytic, [operand(value, analytic) for operand in operands])
-
-        return f
-
-    def _limit(self, e: sp.Expr, x: sp.Symbol, target: sp.Expr, sides: sp.Symbol) -> Any:
-        def approach(side: int) -> Any:
-            def f(n: Any) -> Any:
-                n *= side if x.is_integer else fmpq(9973 * side, 10007)  # not a round number
-                fresh = Evaluation(self.point)  # A limit asks for more digits than `known` has.
-                return fresh.along(e, x)(n if target.is_infinite else fresh(target) + 1 / n)
-
-            return tails.limit(f)
-
-        signs = str(sides) if not target.is_infinite else "+" if target > 0 else "-"
-        value, *others = (approach(int(sign + "1")) for sign in signs)
-        if not all(acb(value).overlaps(acb(other)) for other in others):
-            raise NoValue
-        return value
-
-    def _landmarks(self, e: sp.Expr, x: sp.Symbol) -> tuple[list[arb], Any]:
-        """The zeros of the linear parts of `e`, and half the longest period of its waves."""
-        zeros, halves = [], []
-        for f, line, slope in _lines(e, x):
-            rate = acb(self(slope))
-            zeros.append((-self.along(line, x)(fmpq()) / rate).real)
-            frequency = rate.imag if isinstance(f, sp.exp) else rate.real * isinstance(f, WAVES)
-            halves.append(arb.pi() / abs(frequency))
-        zeros = [*filter(arb.is_finite, zeros)] or [arb(0)]
-        return zeros, max(filter(arb.is_finite, halves), default=None)
-
-    def _integral(self, e: sp.Expr, x: sp.Symbol, low: Any, high: Any) -> Any:
-        if acb(low).real > acb(high).real:
-            return -self._integral(e, x, high, low)
-        rest, delta = e.as_independent(sp.DiracDelta, as_Add=False)
-        if isinstance(delta, sp.DiracDelta) and len(delta.args) == 1:
-            ((_, line, slope), *_) = _lines(delta, x)
-            zero = -self.along(line, x)(fmpq()) / self(slope)
-            inside = (acb(high) - zero).real.sgn() - (acb(low) - zero).real.sgn()
-            return self.along(rest, x)(zero) * acb(inside) / 2 / abs(acb(self(slope)))
-        f = self.along(e, x)
-        if not all(acb(v).rel_accuracy_bits() > ctx.prec / 4 for v in self.point.values()):
-            # An outer integral wants no more than a bound, over a wide ball of its variable.
-            return (acb(high) - low) * f(acb(low).union(acb(high)), self.analytic)
-        parts = [self.along(part, x) for part in _hiding_places(e, x)]
-        return integral(f, low, high, *self._landmarks(e, x), parts)
-
-    def _accumulate(self, product: bool, e: sp.Expr, k: sp.Symbol, low: Any, high: Any) -> Any:
-        """Term by term through every landmark, and from there on as a series."""
-        f = self.along(e, k)
-        marks = self._landmarks(e, k)[0] + [end for end in (low, high) if type(end) is not float]
-        first = fmpq(math.floor(min(map(float, marks)))) if low == -math.inf else low
-        last = fmpq(math.ceil(max(map(float, marks)))) if high == math.inf else high
-        count = last - first + 1
-        if type(count) is not fmpq or count.q != 1 or not 0 <= count <= tails.MAX_TERMS:
-            raise OutOfReach
-
-        def tail(start: fmpq, way: int) -> Any:
-            def term(n: Any) -> acb:
-                value = acb(f(start + way * n))
-                return value.log() if product else value
-
-            parts = (self.along(part, k) for part in _hiding_places(e, k))
-            head = tails.horizon(lambda n, g=g: g(start + way * n) for g in parts)
-            total = tails.series(term, head, smooth=not e.has(sp.Piecewise, sp.floor))
-            return acb(total).exp() if product else total
-
-        terms = [acb(f(first + n)) for n in range(int(count))]
-        terms += [tail(first - 1, -1)] if low == -math.inf else []
-        terms += [tail(last + 1, 1)] if high == math.inf else []
-        return math.prod(terms, start=fmpq(1)) if product else tails.add(terms)
+            point = {symbol: known[symbol] for symbol in e.free_symbols}
+            known[e] = NAN
+            with suppress(TypeError):  # The limits of a sum are not whole numbers.
+                known[e] = _limit(point, *e.args) if isinstance(e, sp.Limit) else _total(point, e)
+        else:
+            known[e] = operation(e)(*(value(a, known) for a in e.args))
+    return known[e]
 
 
-def _operation(e: sp.Expr) -> Callable | None:
-    """What turns (e, analytic, the values of its operands) into the value of `e`."""
-    if e.is_Add or e.is_Mul:
-        return _arithmetic
-    return _power if e.is_Pow else apply if e.is_Function and not e.is_Piecewise else None
+def numbers(point: dict) -> dict:
+    """A point in fractions and balls, from one in SymPy's numbers."""
+    return {symbol: value(v, {}) for symbol, v in point.items()}
 
 
-def _operands(e: sp.Expr) -> Any:
-    return sp.flatten(e.args) if isinstance(e, sp.hyper | sp.meijerg) else e.args
+def along(e: sp.Basic, x: sp.Symbol, point: dict) -> Callable:
+    """`e` as a function of x. What does not depend on x is worked out only once."""
+    if e == x:
+        return lambda v: v
+    if x not in e.free_symbols:
+        constant = value(e, dict(point))
+        return lambda _: constant
+    if isinstance(e, CALCULUS):
+        return lambda v: value(e, point | {x: v})
+    combine, operands = operation(e), [along(a, x, point) for a in e.args]
+
+    def f(v: Any) -> Any:
+        spend()
+        return combine(*[operand(v) for operand in operands])
+
+    return f
 
 
-def _arithmetic(e: sp.Expr, analytic: bool, values: list) -> Any:
-    if float in map(type, values):  # an infinity
-        raise NoValue
-    return reduce(operator.mul if e.is_Mul else operator.add, values)
+def landmarks(e: sp.Basic, x: sp.Symbol, point: dict, low: Any, high: Any) -> list[sp.Rational]:
+    """Where in a range of x the parts of `e` have zeros or extrema. Peaks and steps lie there."""
+    points, nudge = grid(low, high, list(map(arb, RATIOS))), arb((1, -ctx.prec // 3))
 
+    def of(f: Callable) -> list[arb]:
+        return [*zeros(f, points), *zeros(lambda v: f(v + nudge) - f(v - nudge), points)]
 
-def _power(e: sp.Expr, analytic: bool, values: list) -> Any:
-    base, exponent = values
-    if type(exponent) is fmpq and exponent.q == 1:
-        exact = type(base) is fmpq and base and base.height_bits() * abs(exponent) < MAX_EXACT_BITS
-        return base ** int(exponent) if exact else acb(base) ** exponent
-    base = acb(base)
-    return base.pow(acb(exponent), analytic=analytic and not base.imag.is_zero())
+    found = (
+        v for u in _parts(e) if x in u.free_symbols <= {x, *point} for v in of(along(u, x, point))
+    )
+    fractions = (sp.Rational(str((v + 1).mid().fmpq())) - 1 for v in found)  # never 2^-(10^9)
+    return sorted({v.limit_denominator(LONGEST_DENOMINATOR) for v in fractions})
 
 
 @lru_cache(maxsize=256)
-def _hiding_places(e: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
-    """The sums in `e`, their terms, its logarithms and its conditions, with the waves flattened."""
-    e = e.replace(lambda f: isinstance(f, WAVES) and f.has(x), lambda _: sp.S.One / 7)
-    e = e.replace(sp.exp, lambda u: sp.exp(u.xreplace({sp.I: 0})))
-    found = {u for f in e.atoms(sp.Add) for u in (f, *f.args)} | e.atoms(sp.log)
+def _parts(e: sp.Basic) -> list[sp.Expr]:
+    """The conditions in `e`, and the sums and functions that its functions and roots act on."""
+    calls = e.atoms(sp.Function) - e.atoms(sp.sin, sp.cos)
+    calls |= {f for f in e.atoms(sp.Pow) if not (f.exp.is_Integer and 0 < f.exp < SHARP_POWER)}
+    found = sp.Tuple(*(f.args for f in calls)).atoms(sp.Add, sp.Function)
     found |= {r.lhs - r.rhs for r in e.atoms(sp.Rel)}
-    ours = (u for u in found if x in u.free_symbols <= e.free_symbols and not u.has(*CALCULUS))
-    return [u for u in ours if not (u.is_polynomial(x) and len(u.atoms(sp.Add)) == 0)]
+    found |= {f.args[0] - n for f in e.atoms(sp.floor) for n in FLOOR_STEPS}
+    return [u for u in found if not u.has(*CALCULUS)]
+
+
+def _limit(point: dict, e: sp.Expr, x: sp.Symbol, target: sp.Expr, sides: sp.Symbol) -> acb:
+    def approach(sign: str) -> acb:
+        n = int(sign + "1") * x * (1 if x.is_integer else IRREGULAR)
+        place = -n if target.is_infinite else target + 1 / n
+        return limit(lambda v: value(e, point | {x: value(place, point | {x: v})}))
+
+    first, *others = map(approach, str(sides))
+    return first if all(map(first.overlaps, others)) else NAN
+
+
+def _total(point: dict, e: sp.Integral | sp.Sum) -> Any:
+    """An integral or a sum. Each term is taken alone, so that none can hide another's peak."""
+    *inner, (x, low, high) = e.limits
+    whole, body = isinstance(e, sp.Sum), e.function
+    if inner:  # What can leave an inner integral does, and is then worked out only once.
+        body = sp.factor_terms(e.func(sp.expand(body), *inner))
+    low, high = (acb(value(end, dict(point))) for end in (low, high + int(whole)))
+    terms = sp.Add.make_args(sp.expand_mul(body, deep=False))
+    totals = [_across(term, x, point, low, high, whole) for term in terms]
+    if {math.inf, -math.inf} <= {float(total.real) for total in totals}:  # as in (1 - cos x)/x^2
+        return _across(body, x, point, low, high, whole)
+    return sum(totals)
+
+
+def _across(e: sp.Expr, x: sp.Symbol, point: dict, low: acb, high: acb, whole: bool) -> acb:
+    """The total of `e` from `low` to just before `high`, from one landmark to the next."""
+    if low.real > high.real:
+        return -_across(e, x, point, high, low, whole)
+    f = along(e, x, point)
+
+    def finite(g: Callable, a: Any, b: Any) -> Any:
+        if whole:
+            ends: Any = (acb(end).unique_fmpz() for end in (a, b))
+            return sum(g(fmpq(n)) for n in range(*ends))
+        return integral(lambda r: g((a + b * r) / (1 + r)) * (b - a) / (1 + r) ** 2)
+
+    def piece(a: acb, b: acb) -> acb:
+        if (a + b).is_finite():
+            return finite(f, a, b)
+        start, way = (a, 1) if a.is_finite() else (b - whole, -1)
+        frequencies, mean = _waves(e, x)
+        periods = [RADIANS / abs(acb(value(k, dict(point)))) for k in frequencies if not whole]
+        unit = acb(max(periods, default=1))
+
+        def outwards(g: Callable) -> Callable:
+            return lambda n: unit * g(start + way * unit * n)
+
+        if whole or periods:
+            return series(finite, outwards(f), outwards(along(mean, x, point)))
+        return integral(outwards(f))
+
+    with ctx.workprec(TOTAL_BITS):
+        marks = [0, *landmarks(e, x, point, low.real, high.real)]
+        breaks = [acb(fmpq(str(m))) for m in sorted({math.ceil(m) if whole else m for m in marks})]
+        inside = [m for m in breaks if low.real < m.real < high.real]
+        return acb(sum(piece(a, b) for a, b in pairwise([low, *inside, high])))
 
 
 @lru_cache(maxsize=256)
-def _lines(e: sp.Expr, x: sp.Symbol) -> list[tuple[sp.Basic, sp.Expr, sp.Expr]]:
-    """Each function, power or condition in `e` that acts on a line in x, the line and its slope."""
-    found = [(f, u) for f in e.atoms(sp.Function, sp.Pow) if not f.is_Piecewise for u in f.args]
-    found += [(r, r.lhs - r.rhs) for r in e.atoms(sp.Rel)]
-    ours = [(f, u, u.diff(x)) for f, u in found if x in u.free_symbols <= e.free_symbols]
-    return [(f, u, slope) for f, u, slope in ours if not slope.has(x)]
+def _waves(e: sp.Expr, x: sp.Symbol) -> tuple[list[sp.Expr], sp.Expr]:
+    """The frequencies of the waves in `e`, and a guess at the mean about which it swings."""
+
+    def is_wave(f: sp.Basic) -> bool:
+        turns = (
+            f.func in WAVES or f.func is sp.exp and f.has(sp.I) or f.is_Pow and f.base.is_negative
+        )
+        return turns and f.args[-1].has(x) and not f.args[-1].diff(x).has(x)
+
+    e = e.replace(sp.sinc, lambda u: sp.sin(u) / u)
+    # Sines and cosines are multiplied out, since the square of one has a mean.
+    mean = e.replace(lambda f: is_wave(f) and f.func not in (sp.sin, sp.cos), lambda _: 0)
+    for _ in range(3):  # Each round halves an even power.
+        mean = products_to_sums(sp.expand_multinomial(mean))
+    waves = mean.find(is_wave) or e.find(is_wave)
+    return [f.args[-1].diff(x) for f in waves], mean.replace(is_wave, lambda _: 0)

@@ -1,109 +1,127 @@
-"""SymPy's functions on Arb's balls, with the same principal values."""
+"""SymPy's operations on exact fractions and on Arb's balls, with the same principal values.
 
+A ball contains the true value, so rounding is never taken for a difference. Where there is no
+value, or none can be found, the result is NAN. A condition is 1, 0 or NAN.
+"""
+
+import math
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import acb, arb, ctx
+from flint import acb, arb, ctx, fmpq
 
-from .budget import watched
+from .budget import BITS, watched
 
 NAN = acb("nan")
+MAX_EXACT_BITS = 5000  # A power that would be longer becomes a ball.
 MAX_PARAMETER = 1000  # A larger order or degree could keep Arb or mpmath busy for minutes.
 HUGE = arb((1, 5000))  # So could a larger argument, for which Arb adds as many bits of precision.
-ELEMENTARY = {"exp", "log", "atan", "Abs", "sign"}  # These take any argument.
+ROUNDED = acb(arb(1, 2.0**-49))  # The last few bits of a rounded float mean nothing.
+
+# SymPy writes f(parameters, z), and Arb z.f(parameters).
+SAME_NAME = (
+    "exp log sin cos tan cot sec csc sinc sinh cosh tanh coth sech csch asin acos atan asinh "
+    "acosh atanh erf erfc erfi gamma polygamma polylog expint elliptic_k arg conjugate"
+)
+METHODS: dict = {getattr(sp, name): getattr(acb, name) for name in SAME_NAME.split()} | {
+    sp.besselj: acb.bessel_j,
+    sp.besseli: acb.bessel_i,
+    sp.besselk: acb.bessel_k,
+    sp.hermite: acb.hermite_h,
+    sp.laguerre: acb.laguerre_l,
+    sp.legendre: acb.legendre_p,
+    sp.factorial: lambda n: (n + 1).gamma(),
+    sp.re: lambda z: z.real,
+    sp.im: lambda z: z.imag,
+    sp.floor: lambda z: acb(z.real.floor(), z.imag.floor()),
+}
 
 
-class OutOfReach(ArithmeticError):
-    """The value may exist, but these methods cannot find it."""
+def _power(base: Any, exponent: Any) -> Any:
+    whole = type(base) is type(exponent) is fmpq and exponent.q == 1
+    if whole and base and base.height_bits() * abs(exponent) < MAX_EXACT_BITS:
+        return base ** int(exponent)
+    return acb(base) ** exponent
 
 
-class NoValue(ArithmeticError):
-    """There is no value: a series does not converge, say, or no case of a Piecewise applies."""
+def _first_case(*cases: tuple) -> Any:
+    """The value of a Piecewise. For balls, == and != both mean "certainly"."""
+    piece, holds = next((case for case in cases if not case[1] == 0), (NAN, 1))  # noqa: SIM201
+    return piece if holds != 0 else NAN
+
+
+OPERATIONS: dict[Any, Callable] = {
+    sp.pi: acb.pi,
+    sp.I: partial(acb, 1j),
+    sp.oo: partial(acb, math.inf),
+    -sp.oo: partial(acb, -math.inf),
+    sp.true: lambda: 1,
+    **dict.fromkeys([sp.Add, sp.Or], lambda *terms: sum(terms)),
+    **dict.fromkeys([sp.Mul, sp.And], lambda *factors: math.prod(factors)),
+    sp.Pow: _power,
+    sp.Piecewise: _first_case,
+    sp.Abs: abs,
+    sp.binomial: lambda n, k: acb(n - k + 1).rising(k) * acb(k + 1).rgamma(),
+    sp.DiracDelta: lambda *_: NAN,
+}
+
+
+@lru_cache(maxsize=4096)
+def operation(e: Any) -> Callable:
+    """The function that turns the values of the arguments of `e` into the value of `e`."""
+    if e.is_Rational:
+        return partial(fmpq, e.p, e.q)
+    if e.is_Float:
+        return lambda: acb(e) * ROUNDED
+    if e.is_Relational:
+        return partial(_holds, e.func)
+    if isinstance(e, sp.Tuple):
+        return lambda *values: values
+    if e.func in METHODS:
+        return partial(_by_arb, METHODS[e.func])
+    return OPERATIONS.get(e.func if e.args else e, partial(watched, _by_sympy, e))
+
+
+def _holds(relation: type[sp.Rel], lhs: Any, rhs: Any) -> Any:
+    gap = acb(lhs - rhs)
+    if gap.contains(0) and not gap.is_zero():
+        return NAN
+    return bool(relation(-1 if gap.real < 0 else int(gap != 0), 0))
+
+
+def _by_arb(method: Callable, *values: Any) -> acb:
+    *parameters, z = map(acb, values)
+    if abs(z) > HUGE and method is not acb.log or any(abs(p) > MAX_PARAMETER for p in parameters):
+        return NAN
+    return method(z, *parameters)
+
+
+def _by_sympy(e: sp.Expr, *values: Any) -> acb:
+    """Any other function or constant, by SymPy's `evalf`, of which half the digits are trusted."""
+    error, balls = arb((1, -ctx.prec // 2)), list(map(acb, sp.flatten(values)))
+    if all(abs(z) < MAX_PARAMETER and z.rad() < error for z in balls):
+        with suppress(ArithmeticError, TypeError, ValueError):
+            numbers = dict(zip(sp.flatten(e.args), map(to_sympy, balls), strict=True))
+            value = acb(*map(str, e.xreplace(numbers).evalf(ctx.dps).as_real_imag()))
+            return blur(value, error * (1 + abs(value)))
+    return NAN
 
 
 def blur(value: Any, error: Any) -> acb:
     """`value` with a further error, in both its real and its imaginary part."""
-    spread = arb(0, acb(error).abs_upper())
-    return value + acb(spread, spread)
+    return value + acb(arb(0, error), arb(0, error))
 
 
-# The functions that Arb has, as "SymPy's name:Arb's name" where the two differ. SymPy writes
-# f(parameters, z), and Arb z.f(parameters). A branch cut lies where the formula in z is negative.
-CUTS: dict[str, Callable | None] = {
-    "exp sin cos tan cot sec csc sinc sinh cosh tanh coth sech csch erf erfc erfi gamma conjugate "
-    "Si:si airyai:airy_ai airybi:airy_bi fresnels:fresnel_s fresnelc:fresnel_c polygamma "
-    "hermite:hermite_h laguerre:laguerre_l assoc_laguerre:laguerre_l chebyshevt:chebyshev_t "
-    "chebyshevu:chebyshev_u": None,
-    "log loggamma:lgamma Ci:ci expint uppergamma:gamma_upper lowergamma:gamma_lower "
-    "besselj:bessel_j bessely:bessel_y besseli:bessel_i besselk:bessel_k": lambda z: z,
-    "asin acos atanh assoc_legendre:legendre_p": lambda z: 1 - z * z,
-    "atan asinh": lambda z: 1 + z * z,
-    "acosh": lambda z: z - 1,
-    "polylog elliptic_k": lambda z: 1 - z,
-    "legendre:legendre_p": lambda z: 1 + z,
-}
-METHODS = {
-    names.split(":")[0]: (getattr(acb, names.split(":")[-1]), cut)
-    for group, cut in CUTS.items()
-    for names in group.split()
-}
-
-
-def _modulus(analytic: bool, z: acb) -> acb:
-    return (z * z.conjugate()).sqrt(analytic=True) if analytic else acb(abs(z))
-
-
-# The others, as formulas in `analytic` and SymPy's arguments. An integrand is continued from the
-# real axis by reflection, which is why a conjugate counts as holomorphic and `z.real` does not.
-FORMULAS: dict[str, Callable] = {
-    "Abs": _modulus,
-    "sign": lambda analytic, z: z / _modulus(True, z) if analytic else z.sgn(),
-    "re": lambda analytic, z: (z + z.conjugate()) / 2 if analytic else acb(z.real),
-    "im": lambda analytic, z: (z - z.conjugate()) / 2j if analytic else acb(z.imag),
-    "arg": lambda analytic, z: (z / _modulus(analytic, z)).log(analytic=analytic) / 1j,
-    "atan2": lambda analytic, y, x: FORMULAS["arg"](analytic, x + 1j * y),
-    "floor": lambda analytic, z: z.real_floor(analytic) if analytic or z.imag == 0 else NAN,
-    "factorial": lambda _, n: (n + 1).gamma(),
-    "binomial": lambda _, n, k: (n - k + 1).rising(k) * (k + 1).rgamma(),
-    "harmonic": lambda _, n: (n + 1).digamma() + arb.const_euler(),
-}
-
-
-def apply(e: sp.Expr, analytic: bool, values: list) -> acb:
-    """The function `e`, given the values of its arguments."""
-    name = type(e).__name__
-    *parameters, z = args = list(map(acb, values))
-    analytic = analytic and not all(a.imag.is_zero() for a in args)  # or else it is a constant
-    if name not in ELEMENTARY and abs(z) > HUGE:
-        return NAN
-    if name in METHODS and (not parameters or all(abs(p) < MAX_PARAMETER for p in parameters)):
-        method, cut = METHODS[name]
-        if analytic and cut and not cut(z).log(analytic=True).is_finite():
-            return NAN
-        return method(z, *parameters)
-    if name in FORMULAS and (name != "harmonic" or not parameters):
-        return FORMULAS[name](analytic, *args)
-    return watched(_by_sympy, e, args)
-
-
-def _by_sympy(e: sp.Expr, args: list[acb]) -> acb:
-    """Any other function, by SymPy's `evalf`, of which half the digits are trusted."""
-    error = arb(2) ** -(ctx.prec // 2)
-    if e.has(sp.DiracDelta) or not all(abs(a) < MAX_PARAMETER and a.rad() < error for a in args):
-        raise OutOfReach
-    numbers = dict(zip(sp.flatten(e.args), map(to_sympy, args), strict=True))
-    value = acb(*map(str, e.xreplace(numbers).evalf(ctx.dps).as_real_imag()))
-    return blur(value, error * (1 + abs(value)))
-
-
-def to_sympy(value: Any) -> sp.Expr:
+def to_sympy(value: acb) -> sp.Expr:
     """A ball as a whole number if it is a small one, or else as floats. Noise becomes zero."""
-    parts = []
-    for part in acb(value).real, acb(value).imag:
+
+    def real(part: arb) -> Any:
+        number = sp.Float(mpmath.ldexp(*map(int, part.mid().man_exp())), precision=BITS)
         whole = part.is_integer() and abs(part) < MAX_PARAMETER
-        mantissa, exponent = map(int, part.mid().man_exp())
-        number = sp.Float(mpmath.ldexp(mantissa, exponent), precision=max(part.bits(), 1000))
-        parts.append(0 if part.contains(0) else sp.Integer(number) if whole else number)
-    return parts[0] + sp.I * parts[1]
+        return 0 if part.contains(0) else sp.Integer(number) if whole else number
+
+    return real(value.real) + sp.I * real(value.imag)

@@ -12,6 +12,7 @@ import sympy as sp
 
 from ..symbolic.inputs import larger_than
 
+SHORT = 12  # Characters of a number that is shown exactly.
 LONGEST = 160  # Characters of LaTeX; a longer formula is left out of the display.
 
 
@@ -31,10 +32,7 @@ def latex(e: sp.Basic) -> str:
 
 def rounded(value: sp.Expr) -> sp.Expr:
     """A number as it is if it is short, and otherwise to six digits."""
-    short = not value.has(sp.Float) and all(
-        max(abs(r.p), r.q) < 10**5 for r in value.atoms(sp.Rational)
-    )
-    return value if not value.is_number or short and value.count_ops() < 6 else value.evalf(6)
+    return value if not value.is_number or len(str(value)) < SHORT else value.evalf(6)
 
 
 @dataclass(frozen=True, repr=False)
