@@ -92,7 +92,7 @@ def series(total: Callable, f: Callable, mean: Callable) -> Any:
         return blur(kept + width * faded, SAFETY**2 * small) / 2
 
     for narrow, wide in pairwise(map(windowed, WIDTHS)):
-        if not SAFETY * abs((wide - narrow).mid()) > wide.rad():  # They agree, or are infinite.
+        if not wide.is_finite() or SAFETY * abs((wide - narrow).mid()) <= wide.rad():
             return wide
     return NAN
 
