@@ -135,7 +135,8 @@ def _decide(sides: sp.Tuple, spans: list[Span], columns: int) -> tuple:
         return UNCLEAR
     differences, trial, functions = prepared
 
-    if not any(attempt(NUMERICAL, trial.differs, kind, FEWEST) for kind in ("plain", "typical")):
+    first = {"plain": FEWEST if trial.slow else 2 * FEWEST, "typical": FEWEST}
+    if not any(attempt(NUMERICAL, trial.differs, *look) for look in first.items()):
         if symbolic(all, map(vanishes, differences)):
             return PROVED
         plan = SLOW_SEARCH if trial.slow else SEARCH

@@ -43,7 +43,8 @@ def on_domain(e: sp.Expr, spans: list[Span]) -> sp.Expr:
         if f.is_Relational:
             return f.func(sp.factor(f.lhs - f.rhs), 0)
         if f.func in (sp.Abs, sp.log) or f.is_Pow and not f.exp.is_Integer:
-            return sp.expand_log(f.func(sp.factor(sp.expand_trig(f.args[0])), *f.args[1:]))
+            u = sp.factor(sp.expand_trig(sp.trigsimp(f.args[0])))
+            return sp.expand_log(f.func(u, *f.args[1:]))
         return f
 
     inside = {span.symbol: swept(*span.ends) for span in spans if span.stated and not span.whole}
