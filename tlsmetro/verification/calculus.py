@@ -123,7 +123,7 @@ def grid(low: Any, high: Any, ratios: list) -> list:
 
 
 def zeros(f: Callable, points: list[arb]) -> Iterator[arb]:
-    """A zero of Re f between each two points at which it differs in sign, by the Illinois method."""
+    """A zero of Re f between each two points where its sign differs, by the Illinois method."""
     signed = [(x, y.mid()) for x in points if not (y := acb(f(x)).real).contains(0)]
     brackets = [(*left, *right) for left, right in pairwise(signed) if left[1] * right[1] < 0]
     for a, fa, b, fb in sorted(brackets, key=lambda bracket: abs(bracket[0]))[:MAX_ZEROS]:
