@@ -114,6 +114,18 @@ def test_confidence_interval_is_clopper_and_pearsons(counts):
     assert_allclose(QUBIT.probability(tm.confidence_interval(QUBIT, counts, 200)), exact, rtol=1e-7)
 
 
+def test_intervals_on_an_optical_frequency_keep_every_digit():
+    def ends(offset):
+        model, support = tm.Ramsey(t=1e-3, omega=offset), (offset, offset + 3000)
+        both = (
+            tm.confidence_interval(model, 3, 10, 0.9, support),
+            tm.detectable_range(model, 9, support),
+        )
+        return np.ravel(both) - offset
+
+    assert_allclose(ends(2.7e15), ends(0), atol=1)
+
+
 def test_confidence_interval_reaches_the_ends():
     low, high = tm.confidence_interval(QUBIT, [0, 100, 200], 200)
     assert (low[0], high[1], low[2], high[2]) == (0, np.inf, np.inf, np.inf)

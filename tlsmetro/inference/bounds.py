@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,10 @@ from .._progress import progress
 from ..models.mesh import support_of
 from ..models.model import Model, Values, check_model, pick
 from ..priors import Prior, as_prior
-from ..priors.averages import Guided, average_by_setting
-from ..quadrature.panels import WEIGHTS
-from ..quadrature.refine import integrate
+from ..priors.averages import average_by_setting, guided_nodes
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
+ROUNDING = 1e-14  # a bound that is attained is lowered so that rounding cannot lift it too high
 PURE = 1e-15  # a floor for 1 - |r|^2, which is 0 but for rounding in a pure state
 OBLIQUE = [0.43, 0.61, 0.53]  # a direction along which every rotation of a Bloch vector shows
 BESIDE = 1e-12  # of a prior's width: how closely p is compared on the two sides of a landmark
@@ -106,17 +106,17 @@ def bayesian_information(
     """
     prior = as_prior(prior)
     own = prior.fisher_information(relative)
-    share = 0.0 if shots is None else _reciprocal(_checks.whole("shots", shots))
+    share = 0 if shots is None else _reciprocal(_checks.whole("shots", shots))
     share = np.where(share, own, 0) * np.where(own, share, 0)  # I/N, with 0/0 = 0
-    _checks.broadcast(controls=check_model(model).shape, shots=np.shape(share))
+    _checks.broadcast(controls=check_model(model).shape, shots=share.shape)
     cfi = _mean_information(model, prior, False, relative)
     if not model.has_state:
-        return BayesianInformation(plain(cfi + share), None, None, own)
-    qfi = _mean_information(model, prior, True, relative)
+        return BayesianInformation(_plain(cfi + share), None, None, own)
     if np.isinf(cfi).any():
         raise ValueError("the gap does not exist: both averages diverge; use a narrower prior")
-    gap = np.maximum(qfi - cfi, 0) + np.zeros(np.shape(share))
-    return BayesianInformation(plain(cfi + share), plain(qfi + share), plain(gap), own)
+    qfi = _mean_information(model, prior, True, relative)
+    gap = np.maximum(qfi - cfi, np.zeros_like(share))
+    return BayesianInformation(_plain(cfi + share), _plain(qfi + share), _plain(gap), own)
 
 
 def van_trees(
@@ -161,7 +161,7 @@ def van_trees(
     mean = _mean_information(check_model(model), prior, quantum, relative)
     mean = np.where(_steps(model, prior), np.inf, mean)
     total = _total(shots, mean) + prior.fisher_information(relative)
-    return _reciprocal(total / (1 - pedestal) ** 2)
+    return _reciprocal(total / (1 - pedestal - ROUNDING) ** 2)
 
 
 def personick(model: Model, prior: Prior) -> Values:
@@ -188,43 +188,47 @@ def personick(model: Model, prior: Prior) -> Values:
     0.632121
     """
     prior = as_prior(prior)
-    if beyond_reach(model, prior, quantum=True):
-        return plain(np.full(model.shape, np.inf))
-    variance = prior.var()
 
-    def least(one: Model) -> Any:
-        x, weights = resolving_nodes(one, prior, quantum=True)
-        r, offsets = one.bloch(x), x - prior.mean()
-        mean, moment = weights @ r, (weights * offsets) @ r
-        mixedness = np.maximum(1 - mean @ mean, PURE)
-        return np.maximum(variance - moment @ moment - (moment @ mean) ** 2 / mixedness, 0.0)
+    def least(one: Model, x: Array, weights: Array, _: Array) -> Any:
+        r = one.bloch(x)
+        mean, moment = weights @ r, (weights * (x - prior.mean())) @ r
+        gain = moment @ moment + (moment @ mean) ** 2 / np.maximum(1 - mean @ mean, PURE)
+        return max(prior.var() - gain, 0)
 
-    values = [least(pick(model, i)) for i in progress(range(np.prod(model.shape, dtype=int)))]
-    return plain(np.reshape(values, model.shape))
+    return for_each_setting(least, model, prior, quantum=True)
 
 
-def beyond_reach(model: Model, prior: Prior, quantum: bool) -> bool:
-    """Whether the prior's variance, and so every risk, is infinite. The model must suit it."""
+def for_each_setting(
+    bound: Callable[[Model, Array, Array, Array], Any],
+    model: Model,
+    prior: Prior,
+    quantum: bool,
+    shots: ArrayLike = 1,
+) -> Values:
+    """``bound(setting, x, weights, its shots)``, or inf if the prior's variance is.
+
+    The nodes x resolve the prior, whose weights they have, and p or the whole state.
+    """
     support_of(model, prior.support)
     if quantum and not model.has_state:
         model.state(prior.median())  # raises, and says how to give the model a state
-    return prior.var() == np.inf
+    shots = _checks.whole("shots", shots)
+    values = np.full(_checks.broadcast(controls=model.shape, shots=shots.shape), np.inf)
+    settings = np.arange(np.prod(model.shape, dtype=int)).reshape(model.shape)
+
+    def signal(one: Model, x: Array) -> Array:
+        return 2 + one.bloch(x) @ OBLIQUE if quantum else 1 + one.probability(x)
+
+    for setting in progress(settings.ravel() if prior.var() < np.inf else [], "setting"):
+        one, its = pick(model, setting), np.broadcast_to(settings == setting, values.shape)
+        nodes = guided_nodes(prior, signal, one)
+        values[its] = bound(one, *nodes, np.broadcast_to(shots, values.shape)[its])
+    return _plain(values)
 
 
-def plain(values: Any) -> Values:
+def _plain(values: Any) -> Values:
     """An array, or a float in place of one with no axes."""
     return values if np.ndim(values) else float(values)
-
-
-def resolving_nodes(model: Model, prior: Prior, quantum: bool) -> tuple[Array, Array]:
-    """Nodes and prior weights that resolve p or the whole state, and the prior's tails."""
-
-    def signal(x: Array) -> Array:
-        return 2 + model.bloch(x) @ OBLIQUE if quantum else 1 + model.probability(x)
-
-    panels = integrate(guided := Guided(prior, signal, model)).panels
-    x = prior.clip(panels.x.ravel()).clip(*guided.searched)
-    return x, (prior.weights(panels) * WEIGHTS).ravel()
 
 
 def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool) -> Array:
@@ -237,11 +241,8 @@ def _mean_information(model: Model, prior: Prior, quantum: bool, relative: bool)
 
 def _pedestal(prior: Prior) -> float:
     """The probability under the height of the higher end. Above it, the density does vanish."""
-    prior.require_proper()
-    if (prior.end_powers < 0).any():
-        return 1.0
     height = np.max(prior.pdf(prior.support))
-    return height and prior.average(lambda x: height / np.maximum(prior.pdf(x), height))
+    return height and prior.average(lambda x: 1 / np.maximum(prior.pdf(x) / height, 1))
 
 
 def _steps(model: Model, prior: Prior) -> Any:
@@ -256,14 +257,14 @@ def _steps(model: Model, prior: Prior) -> Any:
     return jumps
 
 
+@np.errstate(over="ignore")
 def _total(shots: ArrayLike, information: Any) -> Any:
     """The information in all the shots: none in no shots, even if one has infinitely much."""
     shots = _checks.whole("shots", shots)
     _checks.broadcast(shots=shots.shape, x_and_controls=np.shape(information))
-    with np.errstate(over="ignore"):
-        return shots * np.where(shots > 0, information, 0)
+    return shots * np.where(shots > 0, information, 0)
 
 
+@np.errstate(divide="ignore", over="ignore")
 def _reciprocal(values: Any) -> Any:
-    with np.errstate(divide="ignore", over="ignore"):
-        return plain(1 / np.asarray(values))
+    return _plain(np.divide(1, values))

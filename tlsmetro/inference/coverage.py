@@ -6,14 +6,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import betaincinv, logit
 
 from .. import _checks
+from .._checks import Array
+from .._numerics import TINY
 from ..models.model import Model, Values, check_model, check_single_setting
 from .accuracy import check_table
 from .banded import outcome_average
 from .likelihood import check_counts
 from .outcomes import Outcomes
-from .resolution import limiting_probabilities, monotonic_support, threshold
+from .resolution import crossings, monotonic_support
+
+DIGITS = 14  # of the logarithm of the odds; the search would only chase the rounding of any more
+NO_ODDS = -800  # stands for the logarithm of 0, and lies below that of any probability
 
 
 def confidence_interval(
@@ -51,19 +57,18 @@ def confidence_interval(
     >>> np.round(tm.confidence_interval(tm.Thermometer(), counts=54, shots=200), 3)
     array([0.785, 1.381])
     """
-    from scipy.special import betaincinv
-
     k, n = check_counts(counts, shots)
-    _checks.broadcast(counts_and_shots=k.shape, controls=check_model(model).shape)
+    shape = _checks.broadcast(counts_and_shots=k.shape, controls=check_model(model).shape)
     tail, support = (1 - _checks.credibility(level)) / 2, monotonic_support(model, support)
-    # The least p and the least 1 - p that the counts allow; -1 where they allow any.
-    least_p, least_q = (np.where(m > 0, betaincinv(m, n - m + 1, tail), -1) for m in (k, n - k))
-    bottom, top = (limiting_probabilities(model, np.array(end))[0] for end in support)
-    rising = top > bottom
-    return (
-        threshold(model, support, lambda p: np.where(rising, p[0] >= least_p, p[1] >= least_q))[()],
-        threshold(model, support, lambda p: np.where(rising, p[1] < least_q, p[0] < least_p))[()],
-    )
+    # The least odds of a click, and of a miss, that the counts allow. Odds keep a small p's digits.
+    m = np.array([np.broadcast_to(m, shape) for m in (k, n - k)])
+    click, miss = np.where(m > 0, logit(betaincinv(m, n - m + 1, tail)), NO_ODDS).round(DIGITS)
+
+    def log_odds(pair: Any) -> Array:
+        return np.subtract(*np.log(np.maximum(pair, TINY))).round(DIGITS)
+
+    low, high = np.sort(crossings(model, support, log_odds, np.array([click, -miss])), axis=0)
+    return low, high
 
 
 def confidence_band(

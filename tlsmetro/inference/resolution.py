@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import rel_entr
 
 from .. import _checks
 from .._checks import Array
+from .._numerics import find_roots
 from ..models.mesh import support_of
 from ..models.model import Model, Values, check_model
 from .frequentist import unambiguous
@@ -18,41 +20,32 @@ FAR = 1e150  # a limit at infinity is read off here, and one at zero at the reci
 SIZE = 1e100  # other values lie within this factor of 1, well clear of those stand-ins
 SETTLED = 1e-13  # p has a limit if it changes by less over the last ten decades before FAR
 VANISHED = 1e-30  # a probability below this at a stand-in tends to 0
-SERIES = 1e-4  # below this, u - ln(1 + u) cancels, and three terms of its series are exact enough
-# The bits that a search gains on a logarithmic scale, to find the size of x, and then on a linear.
-SIZE_BITS, DIGIT_BITS = 16, 48
+HALVINGS = 11  # of the range of ln|x|, which bring a root within a factor of two
+BLUR = 1e-12  # the rounding of such a logarithm
+MOST_BITS = 1e4  # stands for infinite evidence; a finite one from one shot is below 1075
 
 
-def _stand_in(model: Model, x: Array, far: float = FAR) -> Array:
+def _stand_in(model: Model, x: Any, far: float = FAR) -> Array:
     """x, with inf (and 0, for a positive unknown) replaced by a number that the model accepts."""
     x = np.where(np.isinf(x), np.sign(x) * far, x)
     return np.where(x == 0, 1 / far, x) if model.domain[0] == 0 else x
 
 
-def limiting_probabilities(model: Model, x: Array) -> tuple[Array, Array]:
+def _limits(model: Model, x: Array) -> Array:
     """p and 1 - p, as limits where x is an open end of the model's range."""
-    near, far = _stand_in(model, x, FAR / 1e10), _stand_in(model, x)
-    size = abs(_stand_in(model, x, 1.0))
+    size, far = abs(_stand_in(model, x, 1)), _stand_in(model, x)
     sized = (size <= SIZE) & ((size >= 1 / SIZE) | (model.domain[0] != 0))
     _checks.require("x", x, sized, "an end of the range, or of a size from 1e-100 to 1e100")
-    (before, _), (p, q) = model.probabilities(near), model.probabilities(far)
-    settled = np.asarray(np.abs(p - before) < SETTLED)
+    pair = np.array(model.probabilities(far))
+    settled = abs(pair[0] - model.probability(_stand_in(model, x, FAR / 1e10))) < SETTLED
     _checks.require("x", np.broadcast_to(x, settled.shape), settled, "a value where p has a limit")
-    floor = np.where(far == x, 0, VANISHED)
-    return np.where(p < floor, 0, p), np.where(q < floor, 0, q)
+    return np.where((pair < VANISHED) & (far != x), 0, pair)
 
 
-def _bits(first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
-    """The relative entropy of one shot, as a sum of two terms that are never negative."""
-    change = np.where(first[0] < 0.5, second[0] - first[0], first[1] - second[1])
-    total = np.zeros(change.shape)
-    for a, b, step in zip(first, second, (change, -change), strict=True):
-        with np.errstate(all="ignore"):
-            u = step / a
-            log = np.where(abs(u) < 0.5, np.log1p(u), np.log(b) - np.log(a))
-            term = np.where(abs(u) < SERIES, step * u * (1 / 2 - u / 3 + u**2 / 4), step - a * log)
-        total += np.where(a == 0, b, term)
-    return total / np.log(2)
+def _bits(first: Any, second: Any) -> Array:
+    """The relative entropy of one shot. With b - a added, no term is negative and none cancels."""
+    total = sum(rel_entr(a, b) + (b - a) for a, b in zip(first, second, strict=True))
+    return np.maximum(total, 0) / np.log(2)
 
 
 def relative_entropy(model: Model, x1: ArrayLike, x2: ArrayLike, shots: ArrayLike = 1) -> Values:
@@ -84,41 +77,48 @@ def relative_entropy(model: Model, x1: ArrayLike, x2: ArrayLike, shots: ArrayLik
     _checks.broadcast(
         x1=first.shape, x2=second.shape, shots=n.shape, controls=check_model(model).shape
     )
-    each = _bits(limiting_probabilities(model, first), limiting_probabilities(model, second))
+    each = _bits(_limits(model, first), _limits(model, second))
     return (n * np.where(n > 0, each, 0))[()]
 
 
 def monotonic_support(model: Model, support: tuple[float, float] | None) -> tuple[float, float]:
     """The support, on which p must only rise or only fall."""
-    low, high = support_of(model, support)
-    if not np.all(unambiguous(model, (low, high))):
+    low, high = support = support_of(model, support)
+    if not np.all(unambiguous(model, support)):
         raise ValueError(
             f"support must be a range where p only rises or only falls, got ({low:g}, {high:g}); "
             "narrow it to where p changes, or use tm.posterior"
         )
-    return low, high
+    return support
 
 
-def threshold(model: Model, support: tuple[float, float], passed: Callable[[Any], Any]) -> Array:
-    """The x at which ``passed((p, 1 - p))`` turns true, or else an end of the support.
+def crossings(
+    model: Model, support: tuple[float, float], function: Callable[[Any], Array], targets: Array
+) -> Array:
+    """Where a monotonic ``function((p, 1 - p))`` meets each target, or else the end that is nearer.
 
-    It cuts a bracket into pieces and keeps one, again and again. The first cuts are even in the
-    logarithm of x, so that the same few steps serve for every scale.
+    The targets have the shape of the result.
     """
-    low, high = _stand_in(model, np.array(support))
-    at_once, ever = (np.asarray(passed(model.probabilities(end))) for end in (low, high))
-    bits = 8 if ever.size < 8 else 2 if ever.size < 1000 else 1  # few points cost less than a call
-    shares = np.linspace(0, 1, 2**bits + 1).reshape(-1, *(1,) * ever.ndim) + np.zeros(ever.shape)
-    for gained in range(0, SIZE_BITS + DIGIT_BITS, bits):
-        if gained < SIZE_BITS:
-            first, last = np.arcsinh(low * FAR), np.arcsinh(high * FAR)
-            cuts = np.clip(np.sinh(first + shares * (last - first)) / FAR, low, high)
-        else:
-            cuts = low + shares * (high - low)
-        cuts[0], cuts[-1] = low, high
-        short = (~passed(model.probabilities(cuts[1:-1]))).sum(0)
-        low, high = np.take_along_axis(cuts, np.array([short, short + 1]), 0)
-    return np.where(at_once, support[0], np.where(ever, low, support[1]))
+    ends = _stand_in(model, support)
+
+    first, last = (function(model.probabilities(end)) for end in ends)
+
+    def excess(x: Array) -> Array:
+        """How far x lies past the crossing."""
+        return (function(model.probabilities(x.clip(*ends))) - targets) * np.sign(last - first)
+
+    low, span = np.arcsinh(ends[0] * FAR), np.ptp(np.arcsinh(ends * FAR))
+    for _ in range(HALVINGS):  # on a logarithmic scale, so that the same steps serve for any units
+        span /= 2
+        low = low + span * (excess(np.sinh(low + span) / FAR) < 0)
+    x, high = np.sinh([low - BLUR, low + span + BLUR]) / FAR
+
+    def some(points: Array, which: np.ndarray) -> Array:
+        x.flat[which] = points
+        return excess(x).ravel()[which]
+
+    roots = find_roots(some, x.flatten(), high.ravel()).reshape(x.shape)
+    return np.select([excess(ends[0]) >= 0, excess(ends[1]) <= 0], support, roots)
 
 
 class DetectableRange(NamedTuple):
@@ -180,11 +180,11 @@ def detectable_range(
     """
     n = _checks.whole("shots", shots)
     needed = _checks.single("bits", _checks.positive("bits", bits))
-    _checks.broadcast(shots=n.shape, controls=check_model(model).shape)
+    shape = _checks.broadcast(shots=n.shape, controls=check_model(model).shape)
     support = monotonic_support(model, support)
-    bottom, top = (limiting_probabilities(model, np.array(end)) for end in support)
-    with np.errstate(divide="ignore"):
-        each = needed / n * (1 + 1e-15)  # a boundary that only the limit reaches is at that limit
-    low = threshold(model, support, lambda pair: _bits(bottom, pair) > each)
-    high = threshold(model, support, lambda pair: _bits(top, pair) <= each)
-    return DetectableRange(low, high) if low.ndim else DetectableRange(float(low), float(high))
+    ends = _limits(model, np.multiply.outer(support, np.ones(shape)))
+    # A boundary that only the limit reaches is at that limit.
+    each = needed / np.maximum(n, needed / MOST_BITS / 2) * (1 + 1e-15)
+    targets = np.full((2, *shape), each)
+    found = crossings(model, support, lambda pair: _bits(ends, pair).clip(max=MOST_BITS), targets)
+    return DetectableRange(*(found if shape else found.tolist()))

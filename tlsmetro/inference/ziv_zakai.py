@@ -6,7 +6,7 @@ spacing makes their errors average out, and only pairs whose shots look alike ar
 
 from __future__ import annotations
 
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,11 @@ from .. import _checks
 from .._checks import Array
 from .._numerics import EPS, TINY, chunks
 from .._progress import progress
-from ..models.model import Model, Values, check_model, pick
+from ..models.model import Model, Values
 from ..priors import Prior, as_prior
 from ..quadrature.panels import WEIGHTS
-from .bounds import beyond_reach, plain, resolving_nodes
-from .likelihood import log_choose
+from .banded import by_count, by_point
+from .bounds import for_each_setting
 
 MAX_WIDTHS = 100_000  # the length of the path that p or the state follows, in standard deviations
 PAIRS = 2e7  # in a pass, for each unit of fineness; beyond this, x takes fewer points than y
@@ -69,42 +69,41 @@ def ziv_zakai(
     >>> round(tm.ziv_zakai(tm.Rabi(omega=1, b0=1), tm.Uniform(1.5, 5), shots=8), 3)
     0.395
     """
-    prior, shots = as_prior(prior), _checks.whole("shots", shots)
-    tolerance = _checks.single(
-        "tolerance", _checks.positive("tolerance", _checks.fraction("tolerance", tolerance))
-    )
-    shape = _checks.broadcast(controls=check_model(model).shape, shots=shots.shape)
-    if beyond_reach(model, prior, quantum):
-        return plain(np.full(shape, np.inf))
-    pairs = cache(lambda setting: _Pairs(pick(model, setting), prior, quantum))
-    settings = np.arange(np.prod(model.shape, dtype=int)).reshape(model.shape)
-    cases = progress([*np.broadcast(settings, shots)])
-    return plain(np.reshape([pairs(i).bound(n, tolerance) for i, n in cases], shape))
+    prior, name = as_prior(prior), "tolerance"
+    tolerance = _checks.single(name, _checks.positive(name, _checks.fraction(name, tolerance)))
+
+    def bounds(one: Model, x: Array, weights: Array, shots: Array) -> list[float]:
+        pairs = _Pairs(one, prior, quantum, x, weights)
+        return [pairs.bound(n, tolerance) for n in progress(shots)]
+
+    return for_each_setting(bounds, model, prior, quantum, shots)
 
 
 class _Pairs:
     """The double integral for one setting and one prior, at any number of shots."""
 
-    def __init__(self, model: Model, prior: Prior, quantum: bool) -> None:
-        self.model, self.prior, self.quantum = model, prior, quantum
-        self.x, weights = resolving_nodes(model, prior, quantum)
+    def __init__(self, model: Model, prior: Prior, quantum: bool, x: Array, weights: Array) -> None:
+        self.model, self.prior, self.quantum, self.x = model, prior, quantum, x
         # Cells are spread along the path of the state, and over the prior and its variance. The
         # second kind are what resolves a turn of p, where the path all but stops.
-        self.path = np.r_[0, np.linalg.norm(np.diff(self._points(self.x), axis=0), axis=1)].cumsum()
-        step = np.resize(WEIGHTS, weights.size)
-        second_moment = weights * (1 + ((self.x - prior.mean()) / prior.std()) ** 2)
+        self.path = _travelled(self._points(x))
+        step = np.resize(WEIGHTS, x.size)
+        second_moment = weights * (1 + (x - prior.mean()) ** 2 / prior.var())
         need = (second_moment / step) ** FLATTENING * step
-        self.bulk = np.r_[0, need[1:] + need[:-1]].cumsum() / (2 * need.sum())
-        steps = model.landmarks(*self.x[[0, -1]]) if model.has_steps else np.empty(0)
+        self.bulk = (need.cumsum() - need / 2) / need.sum()
+        steps = model.landmarks(x[0], x[-1]) if model.has_steps else np.empty(0)
         self.jumps = np.append(prior.kinks[0], steps)
 
     def _points(self, x: Array) -> Array:
-        """Unit vectors u such that one shot at x and one at y have the fidelity (1 + u.v)/2."""
+        """Points whose distance is that between the shots at each x, in standard deviations.
+
+        They are twice the roots of p and 1 - p; or for states, unit vectors u such that the
+        fidelity is (1 + u.v)/2.
+        """
         if not self.quantum:
-            p, q = self.model.probabilities(x)
-            return np.stack([q - p, 2 * np.sqrt(p * q)], -1)
+            return 2 * np.sqrt(self.model.probabilities(x)).T
         r = self.model.bloch(x)
-        return np.c_[r, np.sqrt(np.maximum(1 - (r * r).sum(1), 0))]
+        return np.c_[r, np.sqrt(np.maximum(1 - np.vecdot(r, r), 0))]
 
     def bound(self, shots: float, tolerance: float) -> float:
         """Refine until the last passes agree; then round down."""
@@ -129,65 +128,62 @@ class _Pairs:
             f"values are {values[-3:]}; allow a larger one"
         )
 
-    def _grid(self, measure: Array, cells: float) -> tuple[Array, Array, Any]:
-        """Gauss nodes on cells of equal measure, with their widths and prior densities."""
-        edges = np.interp(np.linspace(0, measure[-1], int(cells) + 2), measure, self.x)
-        edges = np.union1d(edges, self.jumps)
-        half = np.diff(edges)[:, None] / 2
-        x = self.prior.clip((edges[:-1, None] + half * (1 + GAUSS_NODES)).ravel())
-        return x, (half * GAUSS_WEIGHTS).ravel(), self.prior.pdf(x)
+    def _grid(self, measure: Array, cells: float) -> tuple[Any, ...]:
+        """Gauss nodes on cells of equal measure, with their widths, points and prior densities."""
+        edges = np.interp(np.linspace(measure[0], measure[-1], int(cells) + 2), measure, self.x)
+        edges = np.union1d(edges, self.jumps)[:, None]
+        half = np.diff(edges, axis=0) / 2
+        x = self.prior.clip((edges[:-1] + half * (1 + GAUSS_NODES)).ravel())
+        return x, (half * GAUSS_WEIGHTS).ravel(), self._points(x), self.prior.pdf(x)
 
     def _integral(self, shots: float, fineness: float) -> tuple[float, bool]:
         """One pass, with `fineness` cells to a standard deviation, and whether x had fewer."""
-        from scipy.spatial import KDTree
+        from scipy.spatial import KDTree  # slow to import, and every plot imports this file
 
-        widths = self.path * shots**0.5
+        widths, reach = self.path * shots**0.5, REACH / max(shots, 1) ** 0.5
         measure = widths + (FEWEST_CELLS + widths[-1]) * self.bulk
-        y, dy, prior_y = self._grid(measure, cells := fineness * measure[-1])
-        tree = KDTree(v := self._points(y))
-        reach = REACH / max(shots, 1) ** 0.5
+        y, dy, v, prior_y = self._grid(measure, cells := fineness * measure[-1])
+        tree = KDTree(v)
         neighbours = tree.query_ball_point(v[:: y.size // 50 + 1], reach, return_length=True).mean()
         affordable = fineness * max(PAIRS / neighbours / GAUSS_NODES.size, FEWEST_CELLS)
-        x, dx, prior_x = self._grid(measure, min(cells / GOLDEN, affordable))
-        u = self._points(x)
+        x, dx, u, prior_x = self._grid(measure, min(cells / GOLDEN, affordable))
+
+        # Points that lie close together share their neighbours.
+        order = np.arange(x.size) if self.quantum else np.argsort(u[:, 0] - u[:, 1])
+        group = (2 * _travelled(u[order]) / reach + np.arange(x.size) / BLOCK).astype(int)
+        least_error = _helstrom if self.quantum else partial(_overlap, fineness=fineness)
         total = 0.0
-        for i in self._blocks(u, reach):
+        for i in np.split(order, np.flatnonzero(np.diff(group)) + 1):
             centre = u[i[i.size // 2]]
             radius = reach + np.linalg.norm(u[i] - centre, axis=1).max()
             near = np.array(tree.query_ball_point(centre, radius), int)
-            for j in (near[part] for part in chunks(near.size, 4 * i.size)):
-                if self.quantum:
-                    errors = _helstrom(u[i], v[j], prior_x[i, None], prior_y[j], shots)
-                else:
-                    errors = self._overlap(x[i], y[j], prior_x[i], prior_y[j], shots, fineness)
+            for part in chunks(near.size, 4 * i.size):
+                j = near[part]
+                errors = least_error(u[i], v[j], prior_x[i, None], prior_y[j], shots)
                 total += dx[i] @ (errors * abs(x[i, None] - y[j])) @ dy[j]
         return total / 4, affordable < cells / GOLDEN
 
-    def _blocks(self, u: Array, reach: float) -> list[np.ndarray]:
-        """Groups of points that lie close together."""
-        order = np.arange(len(u)) if self.quantum else np.argsort(np.arctan2(u[:, 1], u[:, 0]))
-        travelled = np.r_[0, np.linalg.norm(np.diff(u[order], axis=0), axis=1)].cumsum()
-        group = (2 * travelled / reach + np.arange(len(u)) / BLOCK).astype(int)
-        return np.split(order, np.flatnonzero(np.diff(group)) + 1)
 
-    def _overlap(
-        self, x: Array, y: Array, a: Array, b: Array, shots: float, fineness: float
-    ) -> Array:
-        """sum_k min(a P(k|x), b P(k|y)). A wide binomial needs only every few counts."""
-        from scipy.spatial.distance import cdist
+def _travelled(points: Array) -> Array:
+    """The length of the path up to each point."""
+    return np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1)).cumsum()
 
-        p, q = (np.maximum(c, TINY) for c in self.model.probabilities(np.r_[x, y]))
-        mean, spread = shots * p[: x.size], np.sqrt(shots * p * q)[: x.size]
-        first = max((mean - TAIL * spread).min() - TAIL, 0)
-        last = min((mean + TAIL * spread).max() + TAIL, shots)
-        stride = max(int(spread.min() / (2 * fineness**0.5)), 1)
-        k = np.arange(int(first), int(last) + 1, stride)
-        logs = log_choose(shots, k) + np.outer(np.log(p), k) + np.outer(np.log(q), shots - k)
-        w = np.exp(np.maximum(logs, FAINTEST)) * np.r_[a, b][:, None]
-        # min(u, v) = (u + v - |u - v|)/2. If one prior density is tiny, that is rounding alone.
-        one, other = w[: x.size].sum(1, keepdims=True), w[x.size :].sum(1)
-        errors = (one + other - cdist(w[: x.size], w[x.size :], "cityblock")) / 2
-        return stride * errors.clip(0, np.minimum(one, other))
+
+def _overlap(u: Array, v: Array, a: Array, b: Array, shots: float, fineness: float) -> Array:
+    """sum_k min(a P(k|u), b P(k|v)). A wide binomial needs only every few counts."""
+    from scipy.spatial.distance import cdist
+
+    p, q = u.T**2 / 4
+    spread = np.sqrt(shots * p * q)
+    first, last = shots * p - TAIL * (spread + 1), shots * p + TAIL * (spread + 1)
+    stride = max(int(spread.min() / (2 * fineness**0.5)), 1)
+    k = np.arange(int(max(first.min(), 0)), min(last.max(), shots + 1), stride)
+    logs = np.dot(by_point(*np.r_[u, v].T ** 2 / 4).T, by_count(k, int(shots)).T)
+    chances = np.exp(np.maximum(logs, FAINTEST)) * np.append(a, b)[:, None]
+    one, other = np.split(chances, [len(u)])
+    # min(s, t) = (s + t - |s - t|)/2. If one prior density is tiny, that is rounding alone.
+    s, t = one.sum(1, keepdims=True), other.sum(1)
+    return stride * np.clip((s + t - cdist(one, other, "cityblock")) / 2, 0, np.minimum(s, t))
 
 
 def _helstrom(u: Array, v: Array, a: Array, b: Array, shots: float) -> Array:

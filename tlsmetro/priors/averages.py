@@ -13,9 +13,10 @@ from .._progress import progress
 from ..models.mesh import search_range, support_of
 from ..models.model import Model, pick
 from ..quadrature.average import NO_MARKS, average
-from ..quadrature.density import Density
 from ..quadrature.mesh import TooManyFringes
-from ..quadrature.panels import ORDER, Panels
+from ..quadrature.panels import ORDER, WEIGHTS
+from ..quadrature.refine import integrate
+from ..quadrature.sampled import Sampled
 from .prior import Prior
 
 SMOOTH_TOLERANCE = 1e-9  # on the error of interpolation; a smooth integral does far better
@@ -58,19 +59,17 @@ def average_by_setting(
     return means
 
 
-class Guided(Density):
-    """A prior times a positive, bounded `signal` from a model. Its panels resolve them both."""
-
-    def __init__(self, prior: Prior, signal: Callable[[Array], Array], model: Model) -> None:
-        points, self.searched = search_range(model, prior)
-        self.prior, self.signal, self.support = prior, signal, prior.support
-        self.break_points = np.append(prior.break_points, points)
-        self.noise = prior.noise + model.noise
-
-    def log_density(self, x: Array) -> Array:
-        """That of the prior alone, which is all that decides the tails."""
-        return self.prior.log_density(x)
-
-    def log_weights(self, panels: Panels) -> Array:
-        signal = self.signal(self.clip(panels.x).clip(*self.searched))
-        return self.prior.log_weights(panels) + np.log(signal)
+def guided_nodes(
+    prior: Prior, signal: Callable[[Model, Array], Array], model: Model
+) -> tuple[Array, Array]:
+    """Nodes that resolve the prior times a positive ``signal(model, x)``; the prior's weights."""
+    points, ends = search_range(model, prior)
+    product = Sampled(
+        lambda x: prior.log_density(x) + np.log(signal(model, x.clip(*ends))),
+        prior.support,
+        np.append(prior.break_points, points),
+        np.setdiff1d(prior.poles, prior.support),
+    )
+    product.noise = prior.noise + model.noise
+    panels = integrate(product).panels
+    return prior.clip(panels.x.ravel()).clip(*ends), (prior.weights(panels) * WEIGHTS).ravel()

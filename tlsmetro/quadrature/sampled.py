@@ -176,9 +176,4 @@ class Sampled(Density):
         offsets = ((x - centre) / step)[..., None] ** np.arange(4)
         rise = np.vecdot((logs - logs[..., 2:3]) @ _STENCIL_SLOPE, offsets)
         rounding = 4 * EPS * (1 + abs(logs[..., 2]))
-        slope = np.where(abs(rise) > rounding, rise / step, 0)
-        for law in self.laws:
-            distance = law.side * (x - law.place)
-            near = (distance >= 0) & (distance < law.reach + np.spacing(abs(x)) / _STEP)
-            slope = np.where(near, law.power / (x - law.place), slope)
-        return np.where(np.isfinite(slope), slope, 0.0)
+        return np.where((abs(rise) > rounding) & np.isfinite(rise), rise / step, 0)
