@@ -63,6 +63,22 @@ def test_the_information_of_a_cusp(shape, loc):
     assert found == pytest.approx(exact if shape > 0.5 else np.inf, rel=1e-5)
 
 
+@pytest.mark.parametrize("shape", [1.5, 2, 2.07, 3])
+def test_the_information_of_a_zero_inside_the_support(shape):
+    exact = (shape - 1) ** 2 * special.gamma(1 - 2 / shape) if shape > 2 else np.inf
+    assert tm.as_prior(stats.dweibull(shape)).fisher_information() == pytest.approx(exact, rel=1e-5)
+
+
+def test_the_information_of_a_custom_prior_with_a_zero_or_a_step():
+    def information(log_density):
+        return tm.CustomPrior(log_density, (0, 1)).fisher_information()
+
+    exact = 12 / (0.3137**3 + 0.6863**3)
+    assert information(lambda x: 2 * np.log(abs(x - 0.3137))) == pytest.approx(exact, rel=1e-5)
+    assert information(lambda x: np.log(abs(x - 0.3137))) == np.inf
+    assert information(lambda x: 0.1 * (x > 0.3137)) == np.inf
+
+
 @pytest.mark.parametrize("shape", [12, 13, 40])
 def test_a_moment_beyond_the_range_of_the_panels_is_refused(shape):
     prior = tm.as_prior(stats.lognorm(shape))
@@ -122,6 +138,15 @@ def test_a_custom_prior_sees_a_thousandth_of_its_support(centre):
 def test_a_custom_prior_without_values_is_refused(log_density, message):
     with pytest.raises(ValueError, match=message):
         tm.CustomPrior(log_density, (0, 3))
+
+
+@pytest.mark.parametrize("power", [0.5, 0.7, 0.9])
+@pytest.mark.parametrize("place", [0, 0.25, 0.3137])
+def test_a_custom_prior_may_have_a_pole_inside(place, power):
+    prior = tm.CustomPrior(lambda x: -power * np.log(abs(x - place)), (-1, 1))
+    left, middle, right = np.array([1 + place, 0.6 - place, 1 - place]) ** (1 - power)
+    assert prior.cdf(0.6) == pytest.approx((left + middle) / (left + right), rel=1e-6)
+    assert not tm.CustomPrior(lambda x: -np.log(abs(x - 0.3137)), (0, 1)).proper
 
 
 def test_a_custom_prior_may_be_a_constant():

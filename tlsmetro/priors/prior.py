@@ -28,6 +28,9 @@ FINEST_WINDOW = 8e-4
 NO_DIRECTION = 1e-9
 #: A step in the log-density across a kink, above which the density jumps there.
 JUMP = 1e-3
+#: The density is compared on both sides of a kink, near and far, in units of its uncertainty.
+BESIDE = np.array([[-10, 10], [-1000, 1000]])
+LINEAR = 105  # a density that grows by more than this from near to far has a zero of higher order
 #: A numerical score is noisy: within this share of the bulk of a singular point, and by this.
 SCORE_BLUR, SCORE_TOLERANCE = 1e-3, 1e-9
 
@@ -484,17 +487,20 @@ class Prior(Density):
         self.require_proper()
         if relative and self.support[0] < 0:
             raise ValueError(f"relative=True needs a positive unknown, got the prior {self!r}")
-        below, above = self.clip(self.kinks)
-        if not np.allclose(self.pdf(above), self.pdf(below), rtol=JUMP, atol=0):
-            return np.inf
         # The score has a pole at a cusp, whose exact place may be a break point.
+        below, above = self.kinks
         points = np.sort(np.append(self.break_points, np.inf))
         exact = points[points.searchsorted(below)]
+        places = np.where(exact <= above, exact, (below + above) / 2)
+        # A jump is infinite information, and so is a zero of the first order or less.
+        near, far = np.asarray(self.pdf(places + (above - below) * BESIDE[..., None]))
+        if ((np.ptp(near, 0) > JUMP * near.max(0)) & (far.max(0) < LINEAR * near.max(0))).any():
+            return np.inf
         numerical = self.slope_accuracy > TOLERANCE
         return average(
             self,
             lambda _, x: (self.log_slope(x) * x**relative) ** 2,
-            suspects=np.where(exact <= above, exact, (below + above) / 2),
+            suspects=places,
             blur=SCORE_BLUR * np.ptp(self.interval(0.5)) if numerical else 0,
             tolerance=SCORE_TOLERANCE if numerical else TOLERANCE,
         ).item()

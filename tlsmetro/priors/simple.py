@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from ..quadrature.density import LOG_ZERO
-from ..quadrature.panels import Panels
+from ..quadrature.integral import Integral
+from ..quadrature.panels import ORDER, Panels
+from ..quadrature.refine import TOLERANCE, integrate
 from ..quadrature.sampled import Sampled
 from .prior import Prior
 
 # A Gaussian's break points, in standard deviations. Past the last, its density underflows.
 _SIGMAS = np.array([-32, -16, -9, -5, -2, 2, 5, 9, 16, 32])
+# A panel closes in on a pole if its numbers are this share of it apart, and it has such a spike.
+_STALLED, _SPIKE = 1e-4, 2
+_BLUR = 1e-4  # of the place of that pole: it is known far better, and its law is sought this far
 _SLICE = 1e-3  # a Gaussian cut to less than this is normalised by its integral, since erf cancels
 _PIECES = 100  # of a finite support, so that its nodes are under a thousandth of it apart
 _NARROWEST = 1e-12  # sigma/mean; a narrower Gaussian lies on too few floating-point numbers
@@ -138,9 +143,23 @@ class SampledPrior(Prior, Sampled):
         self, function: Callable[[Array], Array], support: tuple[float, float], points: ArrayLike
     ) -> None:
         super().__init__(function, support, points)
-        self.proper = not (self.has_infinite_pole or self.integral.diverges.any())
-        if not self.proper:
-            vars(self).pop("integral", None)  # asking for it must now raise
+        if not self.has_infinite_pole:
+            integral = integrate(self)
+            if (poles := _poles_met(integral)).size:
+                super().__init__(function, support, points, poles, _BLUR * abs(poles).max())
+                integral = integral if self.has_infinite_pole else integrate(self)
+        self.proper = not (self.has_infinite_pole or integral.diverges.any())
+        if self.proper:
+            self.integral = integral
+
+
+def _poles_met(integral: Integral) -> Array:
+    """The spikes on panels that were too narrow to split, and yet hold probability."""
+    panels, values = integral.panels, integral.values.reshape(-1, ORDER)
+    stalled = (panels.rounding > _STALLED) & (integral.masses[0] > TOLERANCE)
+    stalled &= values.max(1) > _SPIKE * values.mean(1)
+    poles = panels.x[stalled, values[stalled].argmax(1)]
+    return poles[np.diff(poles, prepend=-np.inf) > _BLUR * abs(poles)]
 
 
 class CustomPrior(SampledPrior):
@@ -185,7 +204,7 @@ class CustomPrior(SampledPrior):
     @np.errstate(all="ignore")
     def _checked(self, x: Array) -> Array:
         logs = _checks.real("log_density(x)", self._log_density(x), infinite=True)
-        return logs + np.zeros(x.shape)
+        return np.where(logs < np.inf, logs, -np.inf) + np.zeros(x.shape)  # a pole has no width
 
     def __repr__(self) -> str:
         return "CustomPrior(support=({:.12g}, {:.12g}))".format(*self.support)

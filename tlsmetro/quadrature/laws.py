@@ -15,7 +15,7 @@ from .mesh import SMALLEST
 
 #: A function follows a law if its power changes by less than this over four probes.
 STEADY = 1e-3
-_EXACT = 1e-8  # of several laws that are this steady, the nearest is taken
+_EXACT, _LAWLESS = 1e-8, 1e-2  # of laws that are all this steady, or unsteady, the nearest is taken
 _NEAREST = 16  # the floating-point numbers between a place and its first probe
 # The e-folds between probes. Powers of two would escape the rounding that is being looked for.
 _RUNG = 2
@@ -53,6 +53,6 @@ def power_laws(logs: Array, distances: Array, penalty: Any = 0) -> Laws:
     powers = np.diff(logs) / np.diff(np.log(distances))
     bends = np.diff(powers)
     errors = abs(bends[..., :-1]) + abs(bends[..., 1:])
-    worst = np.fmin(np.fmax.reduce(errors) + penalty, np.inf)  # NaN becomes inf
+    worst = np.fmin(np.fmax.reduce(errors) + penalty, _LAWLESS)
     best = np.s_[..., np.arange(len(distances)), np.maximum(worst, _EXACT).argmin(-1)]
     return Laws(best, powers[best], errors[best], bends[best])

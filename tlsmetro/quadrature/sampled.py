@@ -150,7 +150,7 @@ class Sampled(Density):
         crowded = (share < _NARROW) | ((share < 0.5) & (panels.rounding > 1 / _FEW_NUMBERS))
         kinks = list(bracket(self.known_kinks).T)
         for start, stop in np.flatnonzero(np.diff(np.r_[False, crowded, False])).reshape(-1, 2):
-            if panels.low[start] not in fixed and panels.high[stop - 1] not in fixed:
+            if abs(fixed - panels.low[start]).min() > 2 * panels.width[start:stop].sum():
                 i = start + panels.width[start:stop].argmin()  # one of four that hold the kink
                 kinks.append(panels.low[i] + panels.width[i] * np.array([-4, 5]))
         return panels, np.sort(np.reshape(kinks, (-1, 2)), axis=0).T
