@@ -32,7 +32,7 @@ from .product import Impossible
 MAX_TABLE_SHOTS = 2_000_000
 # Counts that steer the panels for one block of the table. Once p has many fringes, the nodes cost
 # more than the rounds of splitting do, and short blocks need fewer of them.
-_PROBES, _FEW_PROBES, _MANY_SWEEPS = 20, 4, 20
+_PROBES, _FEW_PROBES, _MANY_SWEEPS = 13, 4, 20
 _KEPT = 4_000_000  # a table with fewer values at its nodes than this keeps them between questions
 _THINNED = np.s_[:, 0:-1:4]  # the nodes of each panel that bracket the modes of a table
 
