@@ -8,6 +8,7 @@ from tlsmetro.fitting.curves import Decay, Fringe
 from tlsmetro.fitting.lines import Lines, line_shape
 from tlsmetro.fitting.thermal import detected
 from tlsmetro.fitting.units import KELVIN_PER_HERTZ
+from tlsmetro.fitting.valleys import search
 
 DATA = tm.read_counts("ramsey", {"delay_s": np.linspace(0.1, 0.9, 20), "counts": 1, "shots": 2})
 
@@ -25,6 +26,19 @@ def test_slopes(curve, point):
     point, nudges = np.array(point)[:, None], 1e-6 * np.eye(len(point))
     above, below = (curve.trace(curve.u, (point + d)[..., None])[0] for d in (nudges, -nudges))
     np.testing.assert_allclose(curve.trace(curve.u, point)[1], (above - below) / 2e-6, atol=1e-7)
+
+
+def test_a_curve_is_a_model_whose_posterior_agrees_with_the_fit():
+    t = np.linspace(0, 3e-6, 40)
+    clicks = np.random.default_rng(0).binomial(1000, 0.05 + 0.9 * np.exp(-t / 1e-6))
+    curve = Decay(tm.read_counts("decay", {"delay_s": t, "counts": clicks, "shots": 1000}))
+    found = search(curve, curve.starts())
+    controls = dict(zip(curve.names[1:], found.best[1:], strict=True))
+    model = tm.Model(curve, setting=t, **controls)
+    posterior = tm.posterior(model, tm.Uniform(-3, 1), clicks, 1000)
+    fisher = found.slopes[0] @ found.slopes[0]
+    assert 1000 * model.cfi(found.best[0]).sum() == pytest.approx(fisher, rel=1e-4)
+    assert posterior.mean() == pytest.approx(found.best[0], abs=0.1 * fisher**-0.5)
 
 
 def test_ideal_curves_are_the_built_in_models():

@@ -136,7 +136,7 @@ def test_a_range_picks_the_weaker_of_two_lines():
     assert result.estimate == pytest.approx(4900e6, abs=3 * result.error)
 
 
-def test_a_poor_first_fit_is_searched_again():
+def test_a_long_pulse_near_the_edge_is_found():
     f = np.linspace(4970, 5030, 121)
     result = tm.fit("rabi", counts("drive_MHz", f, line(f, 4976, 4.15 * np.pi), 2000))
     assert result.deviance_per_dof < 1.4
@@ -271,9 +271,32 @@ def test_a_stray_point_is_no_second_line(depth, status):
     assert status != "ok" or abs(result.estimate) < 3 * result.error
 
 
-def test_too_many_lines_are_refused():
-    result = tm.fit("rabi", counts("drive_MHz", DRIVES, line(DRIVES)), lines=2)
-    assert result.estimate is None and "lines=1" in str(result)
+@pytest.mark.parametrize(("lines", "step"), [(2, 1), (3, 1), (3, 6)])
+def test_too_many_lines_are_refused(lines, step):
+    f = DRIVES[::step]
+    result = tm.fit("rabi", counts("drive_MHz", f, line(f)), lines=lines)
+    assert result.estimate is None and f"lines={lines - 1}" in str(result)
+
+
+def test_a_range_that_misses_the_line_gives_no_estimate():
+    f = np.linspace(-20, 20, 81)
+    volts = np.random.default_rng(0).normal(lorentzian((f - 3) / 2), 0.03)
+    assert tm.fit("rabi", {"detuning_MHz": f, "volts": volts}, range=(1e7, 4e7)).estimate is None
+
+
+def test_one_very_precise_row_does_not_hide_the_line():
+    f = np.linspace(-20, 20, 81)
+    errors = np.where(f == 0, 1e-6, 0.03)
+    volts = np.random.default_rng(0).normal(lorentzian((f - 3) / 2), errors)
+    result = tm.fit("rabi", {"detuning_MHz": f, "volts": volts, "error": errors})
+    assert result.estimate == pytest.approx(3e6, abs=3 * result.error)
+    assert result.deviance_per_dof < 1.5
+
+
+def test_a_short_scan_of_a_decay_has_one_answer():
+    rng = np.random.default_rng(0)
+    statuses = {tm.fit(*SIGNALS["decay, short scan"](rng)[:2]).status for _ in range(20)}
+    assert statuses == {"ok"}
 
 
 def test_nuisance_errors_are_the_size_of_the_misses():

@@ -17,7 +17,7 @@ from .lines import line_shape
 
 SMOOTH, PI_PULSE = (0.5, 0, 0), (1, np.log(np.pi), 1)  # the forms in which a fit starts
 BOX, STRETCH = 2.8, 1.6  # the length in widths that best matches a line, and the step in length
-HALVES = 0.6  # in widths; where the parts of a split line start
+HALVES = -0.6, 0.6  # in widths; where the parts of a split line start
 
 FEW = 3  # of the peaks of a rough fit are refined
 
@@ -36,6 +36,7 @@ def boxes(curve: Curve, excess: Array) -> tuple[Array, Array]:
     """
     u, terms = curve.u, curve.terms(excess)
     centres = np.unique(u.clip(*curve.searched))
+    # The rows to each side of a box's centre: 0, 1, 2, 3, 6, 9 and so on.
     reaches = (STRETCH ** np.arange(np.log(u.size / 2) / np.log(STRETCH)) + 0.5).astype(int) - 1
     ends = np.searchsorted(u, centres) + np.multiply.outer([-1, 1], reaches[:, None])
     first, last = ends.clip(0, u.size - 1)
@@ -48,7 +49,8 @@ def boxes(curve: Curve, excess: Array) -> tuple[Array, Array]:
 @cache
 def _templates(cells: int, areas: int) -> tuple[Any, ...]:
     """The shifts, the ln(areas), and a line for each pair as a column, with a row for each cell."""
-    shifts = np.float32(0.9 * np.sinh(np.arange(-2.4, 2.4, 1 / cells)))  # to five widths
+    # The shifts of the centre are a cell apart near the box, and thin out towards five widths.
+    shifts = np.float32(0.9 * np.sinh(np.arange(-2.4, 2.4, 1 / cells)))
     log_areas = np.log(np.linspace(np.pi, 5.9 * np.pi, areas, dtype=np.float32))
     detunings: Any = np.arange(-TAIL, TAIL, 1 / cells, dtype=np.float32)[:, None, None] - shifts
     lines = line_shape(detunings, 1, log_areas[:, None], 1)[0].reshape(len(detunings), -1)
@@ -87,28 +89,20 @@ def summits(curve: Curve) -> Iterator[Array]:
     """The highest peaks or deepest dips, one for each line, under more and more smoothing."""
     u = curve.u
     smoothed = curve.excess * np.sign(curve.share @ curve.excess**3)
-    for reach in 2 ** np.arange(np.log2(u.size / 10)).astype(int):
+    for reach in 2 ** np.arange(np.log2(u.size / 10 + 1)).astype(int):
         padded = np.pad(smoothed, reach, mode="edge")
         smoothed = padded[: -2 * reach] + 2 * smoothed + padded[2 * reach :]
-        tops = 1 + np.flatnonzero(np.diff(np.sign(np.diff(smoothed))) < 0)
-        centres = u[tops[np.argsort(-smoothed[tops])[: curve.lines]]]
-        if centres.size == curve.lines:
-            yield np.array([(centre, np.log(2 * reach / u.size)) for centre in centres])
+        tops = np.diff(np.sign(np.diff(smoothed))) < 0
+        centres = u[1 + np.lexsort([smoothed[1:-1], tops])[-curve.lines :]]
+        yield np.array([(centre, np.log(2 * reach / u.size)) for centre in centres])
 
 
-def one_more(curve: Curve, fit: Array) -> Array:
-    """The lines of a `fit`, and then the best box in its residuals."""
+def grown(curve: Curve, fit: Array) -> list[Array]:
+    """The lines of a `fit` and one more: the best box in its residuals, or half of any of them."""
     gains, places = boxes(curve, curve.data.signal - curve.trace(curve.u, fit[:, None])[0])
     lines = fit[: 2 * curve.lines].reshape(2, -1).T
-    return np.vstack([lines, places.reshape(-1, 2)[gains.argmax()]])
-
-
-def split(lines: Array) -> list[Array]:
-    """The `lines`, with each in turn split into two."""
-    found = []
+    found = [np.vstack([lines, places.reshape(-1, 2)[gains.argmax()]])]
     for index, (centre, log_width) in enumerate(lines):
-        halves = [
-            (centre + side * np.exp(log_width), log_width - 0.7) for side in (-HALVES, HALVES)
-        ]
+        halves = [(centre + side * np.exp(log_width), log_width - np.log(2)) for side in HALVES]
         found.append(np.vstack([np.delete(lines, index, 0), halves]))
     return found

@@ -17,6 +17,7 @@ Range = tuple[float, float] | None
 REACH = 10  # an analogue level may lie this many times the data's spread beyond them
 SHARE = 0.6  # of the best rough fit's gain, that another needs to be worth refining
 LUCK = 12  # the χ² by which noise may put the true valley behind in a rough fit
+HEAVY = 100  # times the lower quartile; no row weighs more at first, or it would drown the rest
 FLAT = 1e-30  # stands for the spread of a signal that has none
 ROUNDING = 1e-5  # of a template's sum of squares, in single precision
 
@@ -46,6 +47,7 @@ class Curve(Response):
     """
 
     feature: str  # what it is called in a note
+    cure = ""  # for separate valleys that fit equally well, if the curve can have any
     levels: list[str]
     trials: float  # independent chances for noise to look like a signal
     limits = (-np.inf, np.inf)  # within which the first parameter is believed
@@ -59,9 +61,10 @@ class Curve(Response):
         self.first, self.span = data.settings[0], np.ptp(data.settings)
         self.u = (data.settings - self.first) / self.span
         self.step = np.sort(np.diff(self.u))[(self.u.size - 2) // 10]  # among the finest
-        self.share = data.weights / data.weights.sum()
+        self.weights = np.minimum(data.weights, HEAVY * np.sort(data.weights)[self.u.size // 4])
+        self.share = self.weights / self.weights.sum()
         self.mean = self.share @ data.signal
-        # The constant, and the slope if there is one, orthonormal under those shares of the weight.
+        # The constant, and the slope if there is one, orthonormal under those shares.
         powers = np.vander(self.u - self.share @ self.u, 1 + self.sloping).T
         self.baseline = powers / np.sqrt(powers**2 @ self.share)[:, None]
         self.excess = data.signal - self.baseline @ (self.share * data.signal) @ self.baseline
@@ -79,6 +82,13 @@ class Curve(Response):
         rows = [[shape.get(name, room) for name in self.names] for shape in shapes]
         self.bounds = np.transpose(rows, (2, 0, 1))  # (lower or upper, shape, parameter)
         self.searched: Any = self.bounds[:, 0, 0]
+        self.believed = self.searched.clip(*self.limits)
+
+    @property
+    def covered(self) -> str:
+        """The range in which the estimate may lie, in words."""
+        low, high = self.value(self.believed)
+        return " to ".join(written(end, self.data.unit, (high - low) / 10) for end in (low, high))
 
     def trace(self, u: Array, parameters: Any) -> tuple[Array, list[Any]]:
         """The mean signal at u, and its slope in each parameter."""
@@ -142,7 +152,7 @@ class Fringe(Curve):
     signal = low + (high - low) [1 - exp(-exponential u - gaussian u²) cos(2π fringes u + phase)]/2
     """
 
-    feature, levels = "fringe", ["low", "high"]
+    feature, cure, levels = "fringe", "space the settings unevenly", ["low", "high"]
 
     def __init__(self, rows: Measurements, search: Range) -> None:
         super().__init__(rows)

@@ -15,7 +15,7 @@ RIDGE = 1e-10  # keeps a matrix invertible when two parameters have the same eff
 CONVERGED = 5e-3  # a descent ends when a step promises less deviance than this
 TRIAL_STEPS, TOO_SLOW = 2, 5  # after the first steps, also if it needs so many to catch up
 # Of the descents that are hopelessly far behind, this many times fewer go on at each step.
-HOPELESS, THINNING = 20, 1.6
+HOPELESS, THINNING = 20, 1.5
 # A descent that outlasts the usual steps is crawling, and each promise counts this much less.
 USUAL_STEPS, IMPATIENCE = 4, 1.7
 

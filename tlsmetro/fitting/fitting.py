@@ -166,7 +166,8 @@ def _resonance(data: Measurements, search: Range, lines: int) -> Fit:
     rows = {name: getattr(data, name)[inside] for name in ("settings", "signal", "weights")}
     part = fit_lines(replace(data, **rows), search, lines)
     note = "The whole scan does not fit, so only the rows in the range are used."
-    return part.noting(note) if part.candidates else whole
+    misled = whole.candidates and whole.scatter.patterned  # by a line outside the range
+    return part.noting(note) if part.candidates or misled else whole
 
 
 def _qubit(data: Measurements, search: Range, drive: float) -> Fit:

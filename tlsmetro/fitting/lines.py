@@ -56,7 +56,8 @@ class Lines(Curve):
     baseline at the left and at the right end, and the level that each line would reach mid-scan.
     """
 
-    feature, sloping, limits = "line", True, (-BEYOND, 1 + BEYOND)
+    feature, cure = "line", "scan more widely or finely"
+    sloping, limits = True, (-BEYOND, 1 + BEYOND)
 
     def __init__(self, rows: Measurements, search: Range, lines: int) -> None:
         super().__init__(rows)

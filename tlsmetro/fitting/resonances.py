@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._checks import Array
-from .bumps import PI_PULSE, SMOOTH, one_line, one_more, split, summits
+from .._numerics import TINY
+from .bumps import PI_PULSE, SMOOTH, grown, one_line, summits
 from .curves import Range
 from .lines import MAX_LINES, Lines
 from .measurements import Measurements
@@ -18,17 +19,21 @@ SLIGHT = 1e-3  # a misfit below this share of the signal is a flaw of the shape,
 GLITCH = 0.6  # a further line that owes this share of its gain to one setting is a stray point
 ENOUGH = 40  # settings; among fewer, a true line may well rest on a single one
 NEAR = np.linspace(-2, 2, 9)[:, None]  # in widths; where a line half as wide may hide in another
-HINT = 10  # the deviance that a further line must promise for its fit to be tried
+# The deviance that a further line must promise to be fitted: within a line, and anywhere.
+HINT, FAR_HINT = 6, 15
 
 
 def fit_lines(data: Measurements, within: Range, lines: int) -> Fit:
-    """The last line asked for must be needed, and a further one not."""
-    fewer, doubt = _fit(Lines(data, within, lines - 1)) if lines > 1 else None, ""
-    found = _fit(Lines(data, within, lines), fewer)
+    """Add one line at a time. The last one asked for must be needed, and a further one not."""
+    curve, doubt = Lines(data, within, 1), ""
+    fits = [search(curve, one_line(curve))]
+    for number in range(2, lines + 1):
+        fits.append(_grow(Lines(data, within, number), fits[-1]))
+    found = fits.pop()
     suspect = lines < MAX_LINES and _may_hide_another(found)
-    if suspect and _is_better(_fit(Lines(data, within, lines + 1), found, rival=found), found):
+    if suspect and _is_better(_grow(Lines(data, within, lines + 1), found, rival=found), found):
         doubt = f"The scan holds more lines than {lines}: fit lines={lines + 1}, or give a range."
-    elif fewer and not _is_better(found, fewer):
+    elif not all(_is_better(found, fewer) for fewer in fits):
         doubt = f"The data do not show {lines} lines: fit lines={lines - 1}."
     result = judge(found, "resonance frequency", doubt)
     if result.candidates and np.abs(found.best[:lines] - 0.5).max() > 0.5:
@@ -36,18 +41,14 @@ def fit_lines(data: Measurements, within: Range, lines: int) -> Fit:
     return result
 
 
-def _fit(curve: Lines, fewer: Valleys | None = None, rival: Valleys | None = None) -> Valleys:
-    """Several lines start from the summits of the signal, and from a fit with one line `fewer`."""
-    if curve.lines == 1:
-        return search(curve, one_line(curve))
-    places, starts = [*summits(curve)], []
-    if fewer:
-        # The best fit may be a long pulse that mimics two lines, so the best smooth one grows too.
-        smooth = one_more(fewer.curve, fewer.points[fewer.curve.shapes(fewer.points).argmin()])
-        places += [smooth, *split(smooth[:-1])]
-        form = fewer.best[2 * fewer.curve.lines :][:3]
-        starts = [[*one_more(fewer.curve, fewer.best).T.flat, *form]]
-    starts += [[*place.T.flat, *form] for place in places for form in (SMOOTH, PI_PULSE)]
+def _grow(curve: Lines, fewer: Valleys, rival: Valleys | None = None) -> Valleys:
+    """Start from the summits of the signal, and from the fits that have one line `fewer`."""
+    # The best of those may be a long pulse that mimics two lines, so the best smooth one grows too.
+    smooth = fewer.points[fewer.curve.shapes(fewer.points).argmin()]
+    places = [*summits(curve), *grown(fewer.curve, smooth)]
+    starts = [[*place.T.flat, *form] for place in places for form in (SMOOTH, PI_PULSE)]
+    form = fewer.best[2 * fewer.curve.lines :][:3]
+    starts.append([*grown(fewer.curve, fewer.best)[0].T.flat, *form])
     return search(curve, np.array(starts), rival)
 
 
@@ -56,14 +57,14 @@ def _may_hide_another(found: Valleys) -> bool:
 
     It is tried within each line, and where the residuals are largest.
     """
-    centres, log_widths = one_more(found.curve, found.best).T[..., None]
+    centres, log_widths = grown(found.curve, found.best)[0].T[..., None]
     *lines, bump = (found.curve.u - centres) / np.exp(log_widths)
     detunings = np.vstack([bump, *(2 * (line - NEAR) for line in lines)])
     probes: Array = found.precision / (1 + detunings**2)
     overlaps = probes @ found.slopes.T
-    norms = np.vecdot(probes, probes) - np.vecdot(overlaps, overlaps @ found.inverse)
-    needed = (HINT - found.handicap) * found.scatter.variance
-    return found.scatter.poor or any((probes @ found.residuals) ** 2 > needed * norms)
+    norms = np.vecdot(probes, probes) - np.vecdot(overlaps, overlaps @ found.inverse) + TINY
+    far, *near = (probes @ found.residuals) ** 2 / norms / found.scatter.variance + found.handicap
+    return found.scatter.poor or far > FAR_HINT or max(near) > HINT
 
 
 def _is_better(more: Valleys, fewer: Valleys) -> bool:
@@ -71,7 +72,7 @@ def _is_better(more: Valleys, fewer: Valleys) -> bool:
     centres, before = more.best[: more.curve.lines], fewer.best[: fewer.curve.lines]
     moves, variance = np.abs(centres[:, None] - before).min(0), more.scatter.variance
     moved = moves**2 > PLAUSIBLE**2 * fewer.variance * fewer.inverse.diagonal()[: before.size]
-    needed = max(SUPPORT if moved.any() else CLEARLY, SLIGHT * more.gain / variance)
+    needed = max(SUPPORT if moved.any() else CLEARLY, SLIGHT * more.gains.sum() / variance)
     # A long pulse splits one line in two, so there a tie goes to the two lines.
     handicap = more.handicap - fewer.handicap
     gains = more.data.deviances(fewer.means) - more.data.deviances(more.means)

@@ -19,8 +19,8 @@ from .units import KELVIN_PER_HERTZ
 
 LIMIT = -2 * np.log(0.05)  # where the likelihood is down to 5%: the exact limit for no counts
 COLD, HOT = 1 / 34, 1e13  # in units of hf/k; zero and infinite temperature, to rounding error
-GRID, ZOOMS = 49, 8  # each zoom is 24-fold, so the last reaches rounding error
-TOLERANCE = 1e-10  # of a root, as a share of its bracket
+GRID, ZOOMS = 21, 10  # each zoom is tenfold, so the last reaches rounding error
+TOLERANCE = 1e-8  # of a root, as a share of its bracket
 
 
 def detected(floor: float, gain: float, temperature: ArrayLike, frequency: ArrayLike) -> Array:
@@ -49,10 +49,10 @@ def fit_temperature(data: Measurements, false_positive: float, false_negative: f
 
     # On each side of the best, where the deviance has risen by each of these.
     unit = scatter.variance * scatter.student**2
-    levels = least + np.repeat([1, Z90**2, LIMIT], 2) * unit
-    outer, inner = np.tile([cold, hot], 3), np.full(6, best)
+    levels = least + np.repeat([Z90**2, LIMIT], 2) * unit
+    outer, inner = np.tile([cold, hot], 2), np.full(4, best)
     ends = find_roots(lambda x, which: deviance(x) - levels[which], outer, inner, TOLERANCE)
-    (below, above), interval, (least_t, most_t) = np.exp(ends).reshape(3, 2).tolist()
+    low, high, least_t, most_t = np.exp(ends).tolist()
 
     # A temperature is claimed only if the data tell it from both zero and infinity.
     to_cold, to_hot = (at_cold - least) / unit, (at_hot - least) / unit
@@ -64,10 +64,8 @@ def fit_temperature(data: Measurements, false_positive: float, false_negative: f
         return replace(result, status="lower limit", interval=(least_t, np.inf)).noting(note)
     if min(to_cold, to_hot) <= Z90**2:
         return result.noting("Almost any temperature fits these counts.")
-    error = (above - below) / 2 / scatter.student
-    result = replace(
-        result, status="ok", candidates=(estimate,), error=error, interval=(*interval,)
-    )
+    error = (high - low) / (2 * Z90 * scatter.student)
+    result = replace(result, status="ok", candidates=(estimate,), error=error, interval=(low, high))
     caveat = "No false positives are assumed. Any that the readout has make this too warm."
     return result if false_positive else result.noting(caveat)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .._checks import Array
+from .._numerics import TINY
 from .curves import Curve
 from .descent import HOPELESS, RIDGE, minimise, scaled
 from .measurements import Measurements
@@ -27,6 +28,7 @@ GROWTH = 2.5  # the greatest factor between one move and the next
 CLOSE = 0.1  # the relative miss at which a move is finished by proportion
 ROUGHLY = 0.03  # the deviance to within which a profile is followed
 
+RADII = np.linspace(-2.25, 2.25, 10)[:, None]  # in errors, for those that are lopsided
 NUDGE = 1e-6  # in errors, for the slopes of the nuisance parameters
 # These are not determined when their error exceeds their value.
 POSITIVE = ("decay_time", "decay_amplitude", "pi_pulse", "pulse_length", "rabi_frequency")
@@ -36,15 +38,20 @@ def search(curve: Curve, starts: Array, rival: Valleys | None = None) -> Valleys
     """Fit a curve from `starts` that leave out its levels. See `Valleys` for the `rival`."""
     # From a flat signal, the first step of a descent is the least-squares fit of the levels alone.
     rows, flat = curve.rows, np.full((len(starts), len(curve.levels)), curve.mean)
-    first = Valleys(curve, rows, np.hstack([starts, flat]), rival)
-    if rows.noise != "scatter":
+    capped = np.any(curve.weights < curve.data.weights)
+    data = replace(curve.data, weights=curve.weights) if capped else curve.data
+    first = Valleys(curve, rows, data, np.hstack([starts, flat]), rival)
+    if rows.noise == "scatter":
+        # The first fit shows the noise. A point draws the curve to itself, and so hides a share of
+        # its own variance, which repeats of a setting divide between them.
+        hidden = np.sum(first.slopes * (first.inverse @ first.slopes), axis=0)
+        hidden = first.by_row(hidden) * hidden.size / rows.signal.size
+        rows = reweighted(rows, first.by_row(first.means), hidden, first.patterned)
+    elif not capped:
         return first
-    # The first fit shows the noise, and a second one uses it. A point draws the curve to itself,
-    # and so hides a share of its own variance, which repeats of a setting divide between them.
-    hidden = np.sum(first.slopes * (first.inverse @ first.slopes), axis=0)
-    hidden = first.by_row(hidden) * hidden.size / rows.signal.size
-    rows = reweighted(rows, first.by_row(first.means), hidden, first.patterned)
-    return Valleys(curve, rows, first.points[first.scores < HOPELESS * first.noise], rival)
+    # A second fit uses the true weights.
+    starts = first.points[first.scores < HOPELESS * first.noise]
+    return Valleys(curve, rows, rows.pooled(), starts, rival)
 
 
 class Valleys:
@@ -58,9 +65,14 @@ class Valleys:
     handicap: float
 
     def __init__(
-        self, curve: Curve, rows: Measurements, starts: Array, rival: Valleys | None
+        self,
+        curve: Curve,
+        rows: Measurements,
+        data: Measurements,
+        starts: Array,
+        rival: Valleys | None,
     ) -> None:
-        data, goal, size = rows.pooled(), np.inf, curve.u.size
+        goal, size = np.inf, curve.u.size
         self.curve, self.rows, self.data = curve, rows, data
         if rival:
             behind = data.deviances(rival.means).sum()
@@ -106,14 +118,14 @@ class Valleys:
         return data.deviances(baseline) - data.deviances(self.means)
 
     @cached_property
-    def gain(self) -> float:
-        """The deviance by which the best fit beats a signal with no feature in it."""
-        return self._gains(self.curve.share).sum()
+    def gains(self) -> Array:
+        """For each setting, the deviance by which the best fit beats a signal with no feature."""
+        return self._gains(self.data.weights)
 
     def is_glitch(self) -> bool:
         """Whether the signal rests on a single point."""
-        others = np.arange(self.means.size) != self._gains(self.curve.share).argmax()
-        return self._gains(self.curve.share * others) @ others < SUPPORT * self.scatter.variance
+        others = self.gains < self.gains.max()
+        return self._gains(self.data.weights * others) @ others < SUPPORT * self.scatter.variance
 
     def lead(self, other: Valleys) -> float:
         """By how much the best fit beats the `other`'s best, in units of its own noise."""
@@ -135,7 +147,7 @@ class Valleys:
         noise = max(dof * max(self.scatter.dispersion, 1) + extra, 1)
         return (
             self.curve.trials
-            * (1 + max(self.gain - self.handicap, 0) / noise) ** (-(dof + extra) / 2)
+            * (1 + max(self.gains.sum() - self.handicap, 0) / noise) ** (-(dof + extra) / 2)
             < FALSE_ALARM
         )
 
@@ -155,7 +167,7 @@ class Valleys:
     @cached_property
     def variance(self) -> float:
         """The rise in deviance that one standard deviation of a parameter makes."""
-        gain = max(self.gain / self.scatter.variance, 2 * FLATTERY)
+        gain = max(self.gains.sum() / self.scatter.variance, 2 * FLATTERY)
         return self.reported.widening**2 * gain / (gain - FLATTERY)
 
     def rivals(self, reach: float) -> list[float]:
@@ -167,52 +179,63 @@ class Valleys:
         return sorted(kept)
 
     def intervals(self) -> Array:
-        """The 90% profile interval of each wanted parameter, over all the fits near the best.
-
-        A parameter is moved, and the rest fitted again, until the best score has risen enough.
-        """
-        curve, rise = self.curve, (Z90 * self.scatter.student) ** 2 * self.variance
-        wanted, sides = np.arange(2 * curve.lines) // 2, np.tile([-1, 1], curve.lines)
-        variances, best = self.inverse[wanted, wanted], self.best[wanted]
-        errors = np.minimum(np.sqrt(variances * self.variance), FIRST_MOVE)
-        shifts = (self.points[:, wanted] - best) / errors * sides
-        good = np.flatnonzero((shifts.max(1) < 2 * PLAUSIBLE) & (self.scores < rise))
+        """The 90% profile interval of each wanted parameter, over all the fits near the best."""
+        rise = (Z90 * self.scatter.student) ** 2 * self.variance
+        wanted = np.arange(self.curve.lines).repeat(2)  # each moves down, and up
+        errors = np.minimum(np.sqrt(self.inverse[wanted, wanted] * self.variance), FIRST_MOVE)
+        errors[::2] *= -1
+        shifts = (self.points - self.best)[:, wanted] / errors
+        distances = shifts.max(1)
+        good = np.flatnonzero((distances < 2 * PLAUSIBLE) & (self.scores < rise))
         # Descents that ended in the same place need one profile between them.
-        places = 10 * np.round(shifts.max(1)) + curve.shapes(self.points)
+        places = 10 * distances.round() + self.curve.shapes(self.points)
         good = good[np.unique(places[good], return_index=True)[1]]
-        fits, scores = self.points[good].repeat(wanted.size, 0), self.scores[good, None]
-        moves = sides * errors * np.max(shifts[good] + np.sqrt((rise - scores) / self.variance), 0)
-        bounds, ends = curve.bounds[:, curve.shapes(fits)], (best + moves).clip(*curve.searched)
-        each = np.arange(len(fits)) % wanted.size  # the move that each fit makes
+        reaches = shifts[good] + np.sqrt((rise - self.scores[good, None]) / self.variance)
+        return self._profile(good[:, None], wanted, errors * reaches.max(0), rise).reshape(-1, 2)
+
+    def _profile(self, good: np.ndarray, wanted: np.ndarray, moves: Array, rise: float) -> Array:
+        """Move each `wanted` parameter until the least score of the `good` fits is up by `rise`.
+
+        The other parameters are fitted again after each move. The `moves` are first guesses.
+        """
+        curve, fits, best = self.curve, self.points[good], self.best[wanted]
+        bounds = curve.bounds[:, curve.shapes(self.points)[good]]
+        moved = np.eye(self.best.size, dtype=bool)[wanted]
+        following = self.inverse[wanted] / self.inverse[wanted, wanted, None]  # to first order
+        tried = best
         for attempt in range(MAX_MOVES):
-            bounds[:, np.arange(len(fits)), wanted[each]] = ends[each]
-            following = self.inverse[wanted] * ((ends - best) / variances)[:, None]
-            reached = minimise(curve, self.data, fits + following[each], bounds, np.inf, ROUGHLY)[1]
-            risen = np.min(reached.reshape(good.size, -1) - self.deviances[good, None] + scores, 0)
+            ends = (best + moves).clip(*curve.searched)
+            if attempt and np.all(abs(ends - tried) <= CLOSE * abs(tried - best)):
+                break
+            starts, tried = fits + following * (ends - tried)[:, None], ends
+            held = np.where(moved, ends[:, None], bounds).reshape(2, -1, self.best.size)
+            points, reached = minimise(curve, self.data, np.vstack(starts), held, np.inf, ROUGHLY)
+            fits = points.reshape(starts.shape)
+            scores = reached.reshape(good.size, -1) - self.deviances[good] + self.scores[good]
             # Were the profile a parabola, the move should be this many times longer. Later moves
             # are more cautious, or a steep wall would throw them back and forth.
-            ratio = (rise / np.maximum(risen, RIDGE)) ** (1.5 / (3 + attempt))
-            tried = ends
-            ends = (best + (ends - best) * ratio.clip(1 / GROWTH, GROWTH)).clip(*curve.searched)
-            if np.all(abs(ends - tried) <= CLOSE * abs(tried - best)):
-                break
-        return ends.reshape(-1, 2)
+            ratio = (rise / np.maximum(scores.min(0), RIDGE)) ** (1.5 / (3 + attempt))
+            moves = (ends - best) * ratio.clip(1 / GROWTH, GROWTH)
+        return ends
 
     @np.errstate(all="ignore")
-    def nuisance(self, line: int) -> tuple[dict[str, float], dict[str, float]]:
+    def nuisance(self, line: int) -> dict[str, dict[str, float]]:
         """The other parameters by name, and their errors: infinite for any not determined."""
-        covariance, values, errors = self.inverse * self.variance, {}, {}
-        nudges = NUDGE * covariance.diagonal() ** 0.5
-        nearby = self.best[:, None] + np.c_[0 * nudges, np.diag(nudges)]
-        for name, row in self.curve.describe(nearby, line).items():
-            slopes = np.where(nudges > 0, (row[1:] - row[0]) / nudges, 0)
+        covariance, best, values, errors = self.inverse * self.variance, self.best, {}, {}
+        sigmas = covariance.diagonal() ** 0.5 + TINY
+        nudged = best + NUDGE * np.vstack([0 * best, np.diag(sigmas)])
+        # Errors may be lopsided, so each parameter also moves far, and the rest with it.
+        far = best + RADII[..., None] * covariance / sigmas[:, None]
+        allowed = np.all(far == far.clip(*self.bounds), axis=2)
+        reached = self.curve.describe(far.reshape(-1, best.size).T, line)
+        for name, row in self.curve.describe(nudged.T, line).items():
+            slopes = (row[1:] - row[0]) / (NUDGE * sigmas)
             error, limit = np.sqrt(slopes @ covariance @ slopes), np.inf
-            if name in POSITIVE:  # its errors are lopsided, so try two of them to each side
-                far = self.best + np.outer([-2, 2], covariance @ slopes / error)
-                reached = self.curve.describe(far.clip(*self.bounds).T, line)[name]
-                error, limit = max(error, *np.abs(reached - row[0]) / 2), row[0]
+            if name in POSITIVE:
+                changes = (reached[name].reshape(RADII.size, -1) - row[0]) / RADII
+                error, limit = abs(changes[allowed]).max(initial=error), row[0]
             values[name] = float(row[0])
             errors[name] = float(error) if 0 < error < limit else np.inf
         if "linewidth" in values:  # without ripples, nothing shows that the drive sets the width
             errors["rabi_frequency"] = np.inf
-        return values, errors
+        return {"nuisance": values, "nuisance_error": errors}
