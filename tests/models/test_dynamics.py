@@ -401,3 +401,10 @@ def test_a_million_radians_are_right_or_refused():
             from_hamiltonian(resonant, x, PLUS, t, excited, {t: times, g: 2e-8}).probability(1e6)
     with pytest.raises(ValueError, match="too many oscillations"):
         precessing(x * t, 1).probability(1e10)
+
+
+def test_each_step_and_setting_meets_its_own_switches():
+    steps = [(x * sp.sign(sp.sin(w * t)) * Z / 2, sp.pi / 3), X] * 50
+    model = from_sequence(steps, x, PLUS, PLUS, {w: [3, 6, 9]}, time=t)
+    expected = (50 * np.pi / 3 * np.array([1, 0, 1 / 3])) ** 2
+    assert_allclose(model.qfi([[0.1], [0.2]]), [expected] * 2, 1e-9, 1e-15)

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any
 
 import mpmath as mp
 import numpy as np
 import sympy as sp
-from sympy.logic.boolalg import Boolean
 
 from .._checks import Array
 from .._numerics import EPS
 from .generated import STEPS, Generated, lambdified, linear_root
 from .points import Point
-from .stable import group, rounding
+from .stable import group, rounding, size
 
 Conditions = Mapping[sp.Expr, str]  # what must not be negative, and the complaint if it is
 
@@ -24,32 +24,37 @@ Conditions = Mapping[sp.Expr, str]  # what must not be negative, and the complai
 ACCURACY = ContextVar("ACCURACY", default=1e-10)
 ROUNDING = 1e-12  # by how much a condition may fail
 NEGLIGIBLE = 1e-25  # an error or an imaginary part of this size in a probability or a condition
-LOUDNESS = 16  # the least factor by which rounding is exaggerated, to be seen above itself
 NUDGE = 1e-11  # the relative step in x that shows how steep a value is
 HARMLESS = 0.01  # an error below this share of the change over that step only shifts x a little
 MAX_SLOW_POINTS = 50_000  # in one call; each takes about a millisecond
 DIGITS = (30, 120, 480, 1920)  # tried in turn
 OFFSETS = (40, 80)  # a limit is read this many decades from the point
 SHRINKS, GROWS = 1e-3, 1.5  # a value that changes so between the two tends to 0, or diverges
+_TOUCHY = (sp.log, sp.acos, sp.acosh, sp.atanh)  # of 1 + u, these lose the digits of a small u
 
 
 def rounding_errors(exprs: Sequence[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
-    """LOUDNESS times the errors that cancelling sums leave: what changes if each is disturbed."""
-    rng = np.random.default_rng(0)  # disturbances of different sizes do not cancel each other
+    """Bounds on the errors that cancelling sums leave in `exprs`."""
 
     @cache
-    def disturbed(node: sp.Basic) -> sp.Basic:
-        if node.is_Atom or isinstance(node, (Boolean, *STEPS)):
-            return node
-        args = tuple(map(disturbed, node.args))
-        result = node if args == node.args else node.func(*args)
-        terms = [1] if node.func == sp.log else []  # log(1 + u) is off by the rounding of 1
-        # Positive terms do not cancel, and rounding in a + b x only shifts x by an ulp.
-        if node.is_Add and linear_root(node, x) is None:
-            terms = [] if all(term.is_nonnegative for term in node.args) else node.args
-        return group(result + rounding(LOUDNESS * rng.uniform(1, 3), *terms)) if terms else result
+    def error(node: sp.Expr) -> sp.Expr:
+        if node.is_Piecewise:
+            return sp.Piecewise(*[(error(piece), where) for piece, where in node.args])
+        if not isinstance(node, sp.Expr) or node.is_Atom or isinstance(node, STEPS):
+            return sp.S.Zero
+        args, errors = list(node.args), list(map(error, node.args))
+        if node.is_Add:  # positive terms do not cancel, and a + b x only shifts x by an ulp
+            safe = linear_root(node, x) is not None or all(term.is_nonnegative for term in args)
+            return sp.Add(*errors, 0 if safe else rounding(*args))
+        if isinstance(node, _TOUCHY) or (node.is_Pow and node.base.args and node.exp.has(x)):
+            errors[0] += rounding(args[0])
+        moved = [node]  # as each argument in turn moves by its error
+        for i in np.flatnonzero(errors):
+            args[i] = group(args[i] + errors[i])
+            moved.append(node.func(*args))
+        return sp.Add(*(size(after - before) for before, after in pairwise(moved)))
 
-    return [disturbed(expr) - expr for expr in exprs]
+    return list(map(error, exprs))
 
 
 def _about_its_zero(node: sp.Expr, x: sp.Symbol) -> sp.Expr:
@@ -57,7 +62,7 @@ def _about_its_zero(node: sp.Expr, x: sp.Symbol) -> sp.Expr:
     zero = linear_root(node, x)
     if zero is None or not sp.denom(sp.together(zero := zero.expand())).is_number:
         return node
-    return node.diff(x) * group(x - zero)
+    return group(node.diff(x) * group(x - zero))
 
 
 class Compiled:
@@ -93,7 +98,7 @@ class Compiled:
         if self.conditions:
             good &= table[count : len(self.exprs)].min(axis=0) >= -ROUNDING
         if not self.trusted:
-            good &= self._accurate(values, abs(table[-count:]), at)
+            good &= self._accurate(values, table[-count:], at)
         if np.count_nonzero(good) < good.size:  # quicker than `all`
             bad = ~good.all(axis=0)
             points = np.transpose([np.broadcast_to(v, bad.shape)[bad] for v in at.values()])
@@ -110,14 +115,14 @@ class Compiled:
     def _accurate(self, values: Array, errors: Array, at: Point) -> Any:
         """Where the errors are small enough."""
         sizes = abs(values).max(axis=0) if self.joint else abs(values)
-        fine = errors <= LOUDNESS * ACCURACY.get() * sizes
+        fine = errors <= ACCURACY.get() * sizes
         if np.count_nonzero(fine) == fine.size:
             return fine
         # Next to a zero, an error worth a shift of x by a few hundred ulps is no fault.
         # Root finders end up just there, and would be tens of times slower in mpmath.
         nudged = self.fast(at | {self.x.name: at[self.x.name] * (1 + NUDGE)})
-        errors = errors + abs(nudged[-self.count :])
-        return fine | (errors < LOUDNESS * HARMLESS * abs(nudged[: self.count] - values))
+        errors = errors + nudged[-self.count :]
+        return fine | (errors < HARMLESS * abs(nudged[: self.count] - values))
 
     def _precise(self, point: dict[str, float]) -> Array:
         """The values at one point, or their limit from either side. An invalid model raises."""

@@ -40,7 +40,11 @@ class chop(Stable):
 
 
 class rounding(Stable):
-    """The first argument, times the rounding error of a sum of the others."""
+    """The rounding error of a sum of these terms, at the working precision."""
+
+
+class size(Stable):
+    """An absolute value, which SymPy does not try to simplify."""
 
 
 class exprel(Stable):
@@ -111,6 +115,10 @@ def in_tangents(expr: sp.Basic) -> sp.Basic:
 def stabilised(expr: sp.Expr) -> sp.Expr:
     """Rewrite the commonest sums that cancel or overflow, such as 1 - cos u and 1/(1 + exp u)."""
     expr = expr.replace(sp.sinc, lambda u: sinc_root(u**2))
+    # SymPy would print these two as ratios of exponentials, which cancel.
+    expr = expr.replace(sp.coth, lambda u: 1 / sp.tanh(u)).replace(
+        sp.csch, lambda u: 1 / sp.sinh(u)
+    )
     return expr.replace(lambda e: e.is_Add or e.is_Mul, _rewrite)
 
 
@@ -157,7 +165,8 @@ def _bend(z: Any, difference: Any) -> Any:
 NUMPY = {
     "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
     "chop": lambda u: u * (abs(u) > 2e-15),
-    "rounding": lambda factor, *terms: factor * EPS / 2 * reduce(add, map(abs, terms)),
+    "rounding": lambda *terms: 0.7 * EPS * reduce(add, map(abs, terms)),
+    "size": abs,
     "exprel": lambda u: np.where(u > 710, np.inf, np.expm1(u) / u),
     "expit": lambda u: 1 / (1 + np.exp(-u)),
     "half_root": lambda z: 0.5 * np.sqrt(z + 1e-300),  # never 0, which sinc_root divides by
@@ -167,7 +176,7 @@ NUMPY = {
 MPMATH = NUMPY | {
     "group": lambda u: u,
     "share": lambda a, b: a / (a + b),
-    "rounding": lambda factor, *terms: factor * mp.eps * mp.fsum(terms, absolute=True),
+    "rounding": lambda *terms: mp.eps * mp.fsum(terms, absolute=True),
     "exprel": lambda u: mp.expm1(u) / u,
     "expit": mp.sigmoid,
     "half_root": lambda z: mp.sqrt(z) / 2,

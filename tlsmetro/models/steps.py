@@ -10,7 +10,7 @@ from .generated import derivative
 from .landmarks import Landmarks, switches
 from .magnus import Magnus
 from .operators import CLEARLY, CLOCK, Functions, Table
-from .points import Places, Point, flat, joined, shape_of, some_of
+from .points import Point, flat, joined, shape_of, some_of
 from .propagators import Numbers, Rotations
 
 AT_SWITCH = 1e-12  # a break point is a switch if its time is within this share of one
@@ -85,9 +85,10 @@ class Drives(Steps):
     """
 
     def propagators(self, algebra: Rotations, at: Point, lengths: Numbers, total: float) -> Numbers:
-        shape, ends, at = shape_of(at), np.ravel(at[CLOCK.name] + lengths), flat(at)
+        shape, ends, breaks = shape_of(at), at[CLOCK.name] + lengths, self._break_points(at, total)
+        ends, at = ends.ravel(), flat(at)
         # A time that moves with the parameter by which we differentiate needs a path of its own.
-        moves = ends.imag.any() or any(at[s.name].imag.any() for s in self._switches.symbols)
+        moves = ends.imag.any() or breaks.imag.any()
         used = [at[symbol.name] for symbol in self.features.free_symbols | {CLOCK}]
         keys = np.real(np.broadcast_arrays(moves * np.arange(ends.size), *used))
         _, firsts, path = np.unique(keys, return_index=True, return_inverse=True, axis=1)
@@ -95,9 +96,9 @@ class Drives(Steps):
         starts, stops = at[CLOCK.name], np.zeros(firsts.size)
         np.maximum.at(stops, path, ends.real)
 
-        on, breaks = self._break_points(at, total)
-        inside = (breaks.real > starts.real[on]) & (breaks.real < stops[on])
-        path, high = joined([(path, ends), (on[inside], breaks[inside])])
+        breaks = breaks[firsts % len(breaks)]  # a row for each path
+        inside = (breaks.real > starts.real[:, None]) & (breaks.real < stops[:, None])
+        path, high = joined([(path, ends), (np.nonzero(inside)[0], breaks[inside])])
         order = np.lexsort([high.real, path])
         path, high = path[order], high[order]
         low = np.where(np.diff(path, prepend=-1), starts[path], np.roll(high, 1))
@@ -123,13 +124,18 @@ class Drives(Steps):
         return Functions(timed + [derivative(u, CLOCK) for u in timed])
 
     @np.errstate(all="ignore")
-    def _break_points(self, at: Point, total: float) -> Places:
-        """The times of all pulses and switches, each with the number of its path."""
-        path, times = self._finder(0, total, {name: v.real for name, v in at.items()})
+    def _break_points(self, at: Point, total: float) -> Numbers:
+        """The times of all pulses and switches: a row for each setting, or one for all."""
+        here = {name: at[name].real for name in self._finder.names}
+        setting, times = self._finder(0, total, here)
         if self._switches.exprs:  # a switch moves with the parameter by which we differentiate
-            values, speeds = np.split(self._switches(some_of(at, path) | {CLOCK.name: times}), 2)
+            there = some_of({n: v for n, v in at.items() if n != CLOCK.name}, setting)
+            values, speeds = np.split(self._switches(there | {CLOCK.name: times}), 2)
             shifts = values / speeds.real  # Newton's step towards it
             hit = abs(shifts.real) < AT_SWITCH * times
             shift = shifts.imag.sum(axis=0, where=hit) / hit.sum(axis=0).clip(1)
             times = times - 1j * shift if shift.any() else times
-        return path, times
+        counts = np.bincount(setting, minlength=max(shape_of(here), default=1))
+        table = np.zeros((counts.size, counts.max()), times.dtype)  # no step holds the time 0
+        table[np.arange(counts.max()) < counts[:, None]] = times[np.argsort(setting)]
+        return table
