@@ -81,6 +81,7 @@ class Adaptive:
         """Start again from the whole record. Without `within`, a dropped region can come back."""
         nodes = Nodes(self.prior, self._record(tally), self._candidates, self._count, within)
         self._nodes, self._placed_at = nodes, tally
+        self._ideal = 0.0  # no value of x gives the counts since then a greater log-likelihood
         self._effective, self._evidence = nodes.effective(), nodes.log_evidence()
         self._hearing = 2 * tally[1].sum() + HEARING if nodes.too_fast.any() else np.inf
 
@@ -153,12 +154,15 @@ class Adaptive:
         tally[0, index] += counts
         tally[1, index] += shots
         lost = self._evidence - nodes.log_evidence()
-        if lost > SURPRISE and lost + _best_fit(*(tally - self._placed_at)) > SURPRISE:
+        ideal = self._ideal
+        if lost + ideal > SURPRISE:  # more data only lower it, so it need not be renewed sooner
+            ideal = _best_fit(*(tally - self._placed_at))
+        if lost + ideal > SURPRISE:
             self._place_nodes(tally)
         elif COARSENING * nodes.effective() < self._effective or tally[1].sum() > self._hearing:
             self._place_nodes(tally, nodes.survivors)
         else:
-            self._nodes = nodes
+            self._nodes, self._ideal = nodes, ideal
         self._tally, self._posterior = tally, None
         self.history += ((index, int(counts), int(shots)),)
 

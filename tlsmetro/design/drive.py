@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
+from .._progress import one_job
 from ..models.model import Model, check_model
 from .grid import Grid, check_size
 from .objective import Objective, weighted
@@ -76,6 +77,7 @@ def drive_cost(
     return cost if cost.ndim else float(cost)
 
 
+@one_job()
 def grid_search(
     model: Model,
     x: float | tuple[float, float] | Prior,
@@ -114,6 +116,7 @@ def grid_search(
     return drives if weights.ndim else drives[0]
 
 
+@one_job()
 def optimal_drive(
     model: Model,
     x: float | tuple[float, float] | Prior,

@@ -21,7 +21,11 @@ STRIDES = 1, 1, 3, 9  # of a point's successive tries; long ones carry a crowd a
 
 
 def descend(
-    cost: Callable[[Array], Array], starts: Array, top: Array, precision: float, batch: int
+    cost: Callable[[Array], Array],
+    starts: np.ndarray,
+    top: np.ndarray,
+    precision: float,
+    batch: int,
 ) -> tuple[Array, Array]:
     """The best point found near each start, and its cost, within the box from 0 to `top`.
 

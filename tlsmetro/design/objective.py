@@ -16,9 +16,8 @@ from ..models.mesh import support_of
 from ..models.model import Model, pick
 from ..models.numeric import ACCURACY
 from ..priors import Uniform, as_prior
-from ..priors.averages import average_by_setting
+from ..priors.averages import SMOOTH_TOLERANCE, average_by_setting
 from ..quadrature.average import first_panels
-from ..quadrature.refine import TOLERANCE
 
 SCALINGS = ("t^2", "time", "omega^2", "none")
 PROBES = 33  # points of an interval between which p is watched for a turn
@@ -53,7 +52,7 @@ class Objective:
             self.prior = as_prior(x)
 
     @np.errstate(all="ignore")
-    def __call__(self, model: Model, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
+    def __call__(self, model: Model, tolerance: float = SMOOTH_TOLERANCE) -> tuple[Array, Array]:
         """The gap and the variance, with averages to the relative `tolerance`."""
         scale = self._scale(model)
         cfi = self.mean(Model.cfi, model, tolerance) if self.needs_gap or not self.interval else 0
@@ -63,13 +62,16 @@ class Objective:
         return np.where(gap > 0, gap * scale, 0), variance
 
     def mean(
-        self, function: Callable[[Model, Any], Any], model: Model, tolerance: float = TOLERANCE
+        self,
+        function: Callable[[Model, Any], Any],
+        model: Model,
+        tolerance: float = SMOOTH_TOLERANCE,
     ) -> Any:
         """``function(model, x)`` for each setting, averaged over what is known of x."""
         if self.prior is None:
             return np.asarray(function(model, self.x))
         context = copy_context()
-        if tolerance > TOLERANCE:  # a formula cancels on slivers too thin to matter; mpmath is slow
+        if tolerance > SMOOTH_TOLERANCE:  # spare mpmath the slivers where a formula cancels
             context.run(ACCURACY.set, 0.01)
         return context.run(average_by_setting, self.prior, function, model, tolerance)
 
