@@ -5,10 +5,11 @@ import pytest
 import sympy as sp
 
 import tlsmetro as tm
+from tlsmetro import _progress
 from tlsmetro.cli import main
 from tlsmetro.course import ledger, lessons
 from tlsmetro.course.ledger import rabi
-from tlsmetro.course.ledger.entry import DOMAIN
+from tlsmetro.course.ledger.entry import DOMAIN, Entry
 from tlsmetro.symbolic import definitions, t
 
 
@@ -105,6 +106,14 @@ def test_a_wrong_correction_is_unexpected(monkeypatch):
 )
 def test_a_look_up_finds_every_entry_that_touches_the_number(number, paper, places):
     assert [result.entry.where for result in ledger.lookup(number, paper)] == places
+
+
+def test_a_look_up_checks_no_other_entry_and_shows_a_bar_when_slow(monkeypatch, capsys):
+    checked, run = [], Entry.run
+    monkeypatch.setattr(Entry, "run", lambda entry: checked.append(entry.where) or run(entry))
+    monkeypatch.setattr(_progress, "PATIENCE", -1)
+    ledger.lookup(19, "Rabi")
+    assert checked == ["(19)", "After (19)"] and "1/2" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("number", [84, 0, "sixty", 5.5, "Fig. 99", "9-3"])
