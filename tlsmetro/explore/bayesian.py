@@ -139,9 +139,13 @@ def risk(model: Model | None = None, prior: Any = None, support: Support | None 
     >>> tm.explore.risk(tm.Rabi(), tm.Uniform(1.5, 5)).readout["exact risk"]
     '0.067'
     """
-    model, _, sliders, priors = _problem(model, prior, support)
+    model, ends, sliders, priors = _problem(model, prior, support)
     if any(each.var() == np.inf for each in priors.values()):
         raise ValueError("the risk is infinite, as the prior's variance is; use a finite support")
+    if model.has_state:  # compile these now, so that the first tick of the box does not wait
+        middle = sum(ends) / 2
+        model.state(middle)
+        model.qfi(middle)
     exact = lru_cache(1)(mean_square_errors)
 
     def draw(
