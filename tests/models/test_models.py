@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import typing
 from pathlib import Path
 
 import numpy as np
@@ -219,3 +220,11 @@ def test_a_large_map_agrees_with_its_points_one_by_one(shape):
     whole = tm.Rabi(omega, b0).cfi(2)
     for i in zip(*rng.integers(0, shape, (20, len(shape))).T, strict=True):
         assert_allclose(whole[i], tm.Rabi(omega[i], b0[i[-1]]).cfi(2), 1e-9)
+
+
+def test_results_have_the_types_that_are_declared():
+    model = tm.Rabi()
+    for method in (model.probability, model.slope, model.cfi, model.qfi):
+        declared = typing.get_type_hints(method)["return"]
+        assert declared == float | np.typing.NDArray[np.float64]
+        assert type(method(2)) is float and method([1, 2]).dtype == np.float64

@@ -113,3 +113,8 @@ def test_a_function_needs_no_sympy():
 def test_bad_input_is_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_a_response_has_only_the_two_methods_that_a_user_writes():
+    methods = {name for name, member in vars(tm.Response).items() if callable(member)}
+    assert {name for name in methods if not name.startswith("_")} == {"probability", "state"}

@@ -164,7 +164,7 @@ def optimal_drive(
     """
     if points is None:
         lone = isinstance(bounds, Mapping) and len(bounds) == 1 and isinstance(x, Real)
-        blind = check_model(model).response.resolution  # a function has no landmarks in a control
+        blind = check_model(model).solver.resolution  # a function has no landmarks in a control
         points = LONE_POINTS if lone and blind else AVERAGED_POINTS
     grid, objective, weights = _problem(model, x, alpha, scaling, bounds, points, dead_time)
     if objective.prior is None:
@@ -194,7 +194,7 @@ def _problem(
     if weights.ndim > 1:
         raise ValueError(f"alpha must be a number or a sequence, got shape {weights.shape}")
     check_model(model)
-    bounds = model.response.default_bounds if bounds is None else bounds
+    bounds = model.solver.default_bounds if bounds is None else bounds
     if not isinstance(bounds, Mapping) or not bounds:
         raise ValueError(f"bounds must give some controls a range (low, high), got {bounds}")
     ranges = {

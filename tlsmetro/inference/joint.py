@@ -179,12 +179,12 @@ def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
         search_range(model.replace(**{name: y[tried]}), priors[0])[0],
         likelihood.model.landmarks_along(name, y[1], y[2], x[tried]),
     ]
-    if model.response.resolution:
+    if model.solver.resolution:
         # A Python function states its resolution in x alone. Its slopes tell that in y.
         grid = np.union1d(marks[0], x)
         slopes = abs(model.gradient(Panels(grid[:-1], grid[1:]).x.reshape(-1, 1, 1), name))
         along_x, along_y = slopes.reshape(-1, 2).max(0)
-        pieces = np.ptp(y) * along_y / (PANEL * model.response.resolution * along_x or np.inf)
+        pieces = np.ptp(y) * along_y / (PANEL * model.solver.resolution * along_x or np.inf)
         marks[1] = np.linspace(y[1], y[2], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
     edges = []
     for axis, prior in enumerate(priors):

@@ -60,7 +60,7 @@ class Posterior(Product, Prior):
         self.model, self.prior, self.record = likelihood.model, prior, likelihood
         base: Density = prior
         likelihood = likelihood.measured()
-        if isinstance(prior, Posterior) and prior.likelihood.model.response is self.model.response:
+        if isinstance(prior, Posterior) and prior.likelihood.model.solver is self.model.solver:
             # One longer record is quicker than a chain of posteriors, and the same.
             base, likelihood = prior.base, prior.likelihood.joined(likelihood)
         super().__init__(base, likelihood)

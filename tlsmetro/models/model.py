@@ -56,12 +56,10 @@ class Model:
     __slots__ = ("_controls", "_shape", "_solver", "_values")
 
     def __init__(self, response: Response | Solver, /, **controls: ArrayLike) -> None:
-        solver = self._solver = (
-            response if isinstance(response, Solver) else Code(response, controls)
-        )
+        solver = response if isinstance(response, Solver) else Code(response, controls)
         if solver.unknown in controls:
             raise ValueError(f"{solver.unknown} is the unknown, so it cannot be a control too")
-        self._values, self._controls, shapes = {}, {}, {}
+        self._solver, self._values, self._controls, shapes = solver, {}, {}, {}
         for name, given in controls.items():
             value = solver.checks.get(name, _checks.real)(name, given)
             if value.ndim:
@@ -322,8 +320,8 @@ class Model:
         return Model(response, **values)
 
     @property
-    def response(self) -> Solver:
-        """The physics without the values of the controls. :meth:`replace` keeps this object."""
+    def solver(self) -> Solver:
+        """What computes the numbers, for the package's own use. :meth:`replace` keeps it."""
         return self._solver
 
     @property

@@ -14,6 +14,7 @@ import sympy as sp
 
 from .._checks import Array
 from .._numerics import EPS
+from .._progress import progress
 from .generated import STEPS, Generated, lambdified, linear_root
 from .points import Point
 from .stable import group, rounding, size
@@ -102,7 +103,8 @@ class Compiled:
         if np.count_nonzero(good) < good.size:  # quicker than `all`
             bad = ~good.all(axis=0)
             points = np.transpose([np.broadcast_to(v, bad.shape)[bad] for v in at.values()])
-            repaired = (self._precise(dict(zip(at, point, strict=True))) for point in points)
+            named = (dict(zip(at, point, strict=True)) for point in progress(points, "point"))
+            repaired = map(self._precise, named)
             if len(points) > MAX_SLOW_POINTS:
                 next(repaired)  # an invalid model is the likelier fault
                 raise ValueError(
