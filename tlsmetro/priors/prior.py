@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from .._numerics import chunks
+from .._progress import progress
 from ..models.mesh import search_range
 from ..models.model import Model, Values
 from ..quadrature.average import average
@@ -507,5 +508,6 @@ class Prior(Density):
 
 
 def _in_chunks(function: Callable[[Array], Array], values: Array) -> Array:
-    parts = [function(values.ravel()[part]) for part in chunks(values.size, 2 * ORDER)]
+    flat = values.ravel()
+    parts = [function(flat[part]) for part in progress([*chunks(flat.size, 2 * ORDER)], "block")]
     return np.concatenate(parts).reshape(values.shape)

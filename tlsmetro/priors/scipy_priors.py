@@ -43,7 +43,7 @@ class ScipyPrior(Prior, Sampled):
         inverse = distribution.icdf if hasattr(distribution, "icdf") else distribution.ppf
         points = inverse(_LEVELS).clip(-LARGEST, LARGEST)
         # Two-sided families may have a pole or a zero in the middle.
-        middle = [np.median(points)] if high == -low == np.inf else []
+        middle = points[_LEVELS == 0.5] if high == -low == np.inf else []
         blur = _BLUR * (high - low) if high - low < np.inf else 0.0
         super().__init__(self._logpdf, support, points, middle, blur)
 

@@ -168,7 +168,9 @@ class Integral:
             index = (inner < target[:, None]).sum(1)
         start, series = self._within_panel(index)
         rest, ends = target - start, np.zeros(index.size)
-        s = find_roots(lambda s, i: polynomial(series[i], s) - rest[i], ends, ends + 1, 1e-12)
+        s = find_roots(
+            lambda s, i: polynomial(series.take(i, 1), s) - rest[i], ends, ends + 1, 1e-12
+        )
         x = self.panels.place(index, s)[0]
         for side, last, power in self._heavy_ends():
             share = (whole - target if side else target) / self.tails[:, side]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 from scipy.special import eval_legendre, roots_jacobi
 
@@ -15,6 +16,7 @@ from .._numerics import EPS
 
 ORDER = 21
 _LINEAR = 0.7  # a panel of fewer e-folds than this, a factor of two, is linear
+_MANY = 100  # for more points than this, Horner's rule is quicker than a table of powers
 #: No panel can be resolved below this width. It plays the part of rounding next to zero.
 FINEST = 1e-155
 #: The roughness that rounding the nodes causes, at most, in units of :attr:`Panels.rounding`.
@@ -113,10 +115,12 @@ def roughness(values: Array) -> Array:
 
 
 def antiderivative(values: Array) -> Array:
-    """For each row of node values, the :func:`polynomial` that is its integral from s = 0."""
-    return (values @ _TO_INTEGRAL) @ _TO_POWERS  # in two steps: the product is ill-conditioned
+    """For each row of node values, a column: the :func:`polynomial` that is its integral from 0."""
+    return _TO_POWERS.T @ (values @ _TO_INTEGRAL).T  # in two steps: the product is ill-conditioned
 
 
 def polynomial(coefficients: Array, s: Array) -> Array:
-    """Each row of an :func:`antiderivative` at its own position s."""
-    return np.vecdot(coefficients, np.vander(2 * s - 1, ORDER + 1, increasing=True))
+    """Each column of an :func:`antiderivative` at its own position s."""
+    if s.size > _MANY:
+        return polyval(2 * s - 1, coefficients, tensor=False)
+    return np.vecdot(coefficients.T, np.vander(2 * s - 1, ORDER + 1, increasing=True))
