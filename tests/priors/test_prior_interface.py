@@ -149,6 +149,11 @@ def test_a_custom_prior_may_have_a_pole_inside(place, power):
     assert not tm.CustomPrior(lambda x: -np.log(abs(x - 0.3137)), (0, 1)).proper
 
 
+def test_a_custom_prior_may_peak_far_from_its_first_panels():
+    prior = tm.CustomPrior(lambda x: -((x - 5e9) ** 2) / 2e6, (0, np.inf))
+    assert_allclose([prior.var(), 1 / prior.fisher_information()], 1e6, rtol=1e-6)
+
+
 def test_a_custom_prior_may_be_a_constant():
     assert tm.CustomPrior(lambda x: 0, (0, 3)).mean() == pytest.approx(1.5)
 

@@ -112,7 +112,7 @@ class Posterior(Product, Prior):
         if local:
             fringes = resolving_points(self.likelihood.model, self.searched)
             grid = self.grid(grid, fringes, self.base.edges())
-        found = maxima(self, grid, local=local, resolved=True).x
+        found = maxima(self, grid, local=local).x
         if not found.size:
             raise ValueError("the posterior is flat, so every value is a mode; use the median")
         return found

@@ -152,9 +152,9 @@ def as_prior(prior: Any) -> Prior:
     built_in = classic and isinstance(getattr(stats, family.name, None), type(family))
     if classic and prior is family and not built_in and not family.numargs:
         prior = family.freeze()
-    newer = hasattr(prior, "icdf") and not isinstance(prior, type)
-    newer = newer and not any("Discrete" in kind.__name__ for kind in type(prior).mro())
-    if not newer and (not classic or prior is family):
+    kinds = str(type(prior).__mro__)  # SciPy exports no base class for its newer distributions
+    newer = hasattr(type(prior), "icdf") and "Discrete" not in kinds
+    if not (newer or (classic and prior is not family)):
         raise TypeError(
             "prior must be a tlsmetro prior such as tm.Uniform(0, 1), or a continuous scipy.stats "
             f"distribution with its parameters, such as scipy.stats.beta(2, 2), got {prior!r:.60}"

@@ -200,6 +200,8 @@ class CustomPrior(SampledPrior):
                 "log_density is -inf wherever it was sampled; narrow the support, or list the "
                 "edges of its peak in break_points"
             )
+        if self.proper:  # so that a posterior sees whatever has been found
+            self.break_points = np.append(self.break_points, self.integral.panels.low)
 
     @np.errstate(all="ignore")
     def _checked(self, x: Array) -> Array:

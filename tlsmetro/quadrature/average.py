@@ -84,7 +84,7 @@ def average(
     edges, centre = _live_edges(density, read, edges, thin=count > 1)
     places = np.append(density.poles, suspects)
     for _ in range(2):  # the second time with the poles that the first came upon
-        slivers, beyond, doubt = _continue(density, read, count, edges, centre, places, blur)
+        slivers, beyond, doubt = _extrapolate(density, read, count, edges, centre, places, blur)
         rows, low, high = first_panels(count, np.concatenate((edges, slivers)), marks)
         kept = slivers.searchsorted(high) % 2 == 0
         pieces = rows[kept], low[kept], high[kept]
@@ -93,6 +93,7 @@ def average(
             break
         places = np.append(places, poles)
 
+    # A divergence counts if it is certain, or if the integrand has not died away where it starts.
     matters = doubt > LAW_ERROR * sizes[:, None]
     totals += beyond.sum(1, where=np.isfinite(beyond) | matters | (doubt == 0))
     if (matters.any(1) & np.isfinite(totals)).any():
@@ -138,7 +139,7 @@ def _live_edges(density: Density, read: Functions, edges: Array, thin: bool) -> 
     return np.unique(edges.clip(*ends)), x[weights.argmax()]
 
 
-def _continue(
+def _extrapolate(
     density: Density,
     read: Functions,
     count: int,
@@ -147,39 +148,44 @@ def _continue(
     places: Array,
     blur: float,
 ) -> tuple[Array, Array, Array]:
-    """Power laws on each side of the `places`, and beyond each end of the edges that is not one.
+    """Power laws beyond the edges, and beside those of the ends and `places` that are poles.
 
     It returns the sorted ends of the slivers in which they stand in for the integrand. Then come
     each function's integral under each law, and how far that is in doubt.
     """
+    # One ladder of probes leads away from each end, and two from each distinct place between them.
     ends = edges[[0, -1]]
     places = np.sort(np.append(places.clip(*ends), ends))
     inner = places[np.diff(places, prepend=-np.inf) > nearest(places)][1:-1].repeat(2)
     starts, limits = np.append(ends, inner), np.append(density.support, inner)
     is_tail, endless = starts != limits, np.isinf(limits)
     origins, sense = np.where(endless, centre, limits), np.where(endless, _INWARDS, 1)
-    first = np.where(is_tail, starts - origins, np.resize([1, -1], starts.size) * nearest(starts))
+    first = np.where(is_tail, starts - origins, (-1) ** np.arange(starts.size) * nearest(starts))
+    x = density.clip(ladders(origins, first, blur * sense, np.where(is_tail, 4, _RUNGS), sense))
 
-    x = ladders(origins, first, blur * sense, np.where(is_tail, 4, _RUNGS), sense)
-    x = density.clip(x)
     values = read(np.arange(count)[:, None, None], x[None])
+    near, middle, far = abs(values[..., :3]).T
+    is_pole = (near > _GROWS * middle) & (near - middle > middle - far)
+    used = is_tail | is_pole.any(1) | (blur > 0)
+    if not used.any():
+        return np.empty(0), np.empty((count, 0)), np.empty((count, 0))
+
     distances = abs(x - origins[:, None])
     logs = np.log(abs(values)) + density.log_density(x) - density.log_normaliser
     rounding = _ROUNDED * np.spacing(abs(x)) / distances
     best, power, error, bend = power_laws(logs, distances, rounding[:, :-3])
-    near, middle, far = abs(values[..., :3]).T
-    grows = (near > _GROWS * middle) & (near - middle > middle - far)
-    used = is_tail | grows.any(1) | (blur > 0)
+    slivers = np.sort(np.array([limits, x[best]])[:, used], axis=None)
 
-    decay = np.sign(sense) * (power + 1)  # of the integrand per e-fold of distance
-    level = decay <= MARGINAL + 10 * np.fmin(error, STEADY)
-    beyond = np.sign(values[best]) * np.exp(logs[best]) * distances[best]
-    beyond = np.where(used & np.isfinite(power), beyond / np.where(level, 1, decay), 0)
-    doubt = abs(beyond) * np.fmin(abs(bend / sense / decay) + level, 1)
-    diverges = level & (bend / sense > -STEADY * abs(sense)) & (beyond != 0)
+    # Per e-fold of distance, the integrand has a `height`, and falls at the rate `decay`.
+    height = np.sign(values[best]) * np.exp(logs[best]) * distances[best]
+    height = np.where(used & np.isfinite(power), height, 0)
+    decay, slowing = np.sign(sense) * (power + 1), bend / sense
+    falls = decay > MARGINAL + 10 * np.fmin(error, STEADY)
+    diverges = ~falls & (slowing > -STEADY * abs(sense)) & (height != 0)
+    beyond = np.where(falls, height / decay, height)
+    doubt = abs(beyond) * np.where(falls, np.fmin(abs(slowing / decay), 1), 1)
     doubt[diverges & (error < STEADY)] = 0
-    slivers = np.array([limits, x[best]])[:, used]
-    return np.sort(slivers, axis=None), np.where(diverges, beyond * np.inf, beyond), doubt
+    return slivers, np.where(diverges, beyond * np.inf, beyond), doubt
 
 
 def _refine(
@@ -226,9 +232,7 @@ def _refine(
         rough &= np.isfinite(sizes[rows])
         if not rough.any():
             break
-        pieces = cuts_for(np.minimum(excess[rough], 1 / EPS))
-        rows, (low, high) = (
-            rows[rough].repeat(pieces),
-            Panels(low[rough], high[rough]).split(pieces),
-        )
+        pieces = cuts_for(excess[rough])
+        rows = rows[rough].repeat(pieces)
+        low, high = Panels(low[rough], high[rough]).split(pieces)
     return totals, sizes, poles

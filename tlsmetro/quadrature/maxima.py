@@ -13,7 +13,6 @@ from .density import Density, bracket
 
 TIE = 1e-9  # logarithms closer than this, plus rounding, are equal
 POLE = 1e300  # stands for the logarithm at a pole, so that poles tie
-HOPELESS = 20  # e-folds below the highest turn, which no refining can make up
 PLATEAU = 10  # level grid points in a row that make a flat top, and not just rounding
 
 
@@ -25,12 +24,11 @@ class Peaks(NamedTuple):
 
 
 @np.errstate(invalid="ignore")
-def maxima(density: Density, grid: Array, *, local: bool = False, resolved: bool = False) -> Peaks:
+def maxima(density: Density, grid: Array, *, local: bool = False) -> Peaks:
     """The global maxima of each row, or the `local` ones. A flat row has none.
 
     A maximum lies wherever the density stops rising and starts to fall. The sorted `grid` must be
     fine enough to show each turn, and its first and last points stand for the ends of the support.
-    If it has also `resolved` the heights of a single row, hopeless turns are not refined.
     """
     grid, direction = _directions(density, density.clip(grid))
     # The density rises into the support and falls out of it. Level stretches are skipped.
@@ -42,9 +40,6 @@ def maxima(density: Density, grid: Array, *, local: bool = False, resolved: bool
     right = sloping[turn + 1] % direction.shape[1]
     first, last = left == 0, right > grid.size
     left, right = np.where(first, 0, np.where(last, -1, [left - 1, right - 1]))
-    if resolved and not local:
-        beside = density.log_density(grid[[left, right],]).max(0)
-        right = np.where(beside < beside.max(initial=-np.inf) - HOPELESS, left, right)
 
     def slope(x: Array, which: NDArray[np.intp]) -> Array:
         return density.select(rows[which]).log_slope(x)

@@ -103,7 +103,7 @@ def cuts_for(excess: Array, work: int = 1) -> Array:
     Halving a nearly resolved panel gains some three digits; a wild one is cut in six. A small job
     is cut up to five times as finely, which saves a round.
     """
-    pieces = np.minimum(2 + np.log10(excess) // 3, 6).astype(int)
+    pieces = np.fmin(2 + np.log10(excess) / 3, 6).astype(int)
     return pieces * min(max(4 * _SMALL_JOB // (pieces.sum() * work), 1), 5)
 
 
