@@ -155,6 +155,12 @@ def test_ziv_zakai_is_tight_for_a_symmetric_peak_and_no_shots(prior, quantum):
     assert 1 - 1e-4 < tm.ziv_zakai(RABI, prior, 0, quantum) / prior.var() <= 1
 
 
+@pytest.mark.parametrize("prior", [tm.Gaussian(3, 0.2), scipy.stats.gamma(5)])
+def test_one_coarse_pass_keeps_its_tolerance_under_an_endless_prior(prior):
+    coarse, fine = (tm.ziv_zakai(RABI, prior, [1, 9], tolerance=t) for t in (0.01, 1e-4))
+    assert (coarse < fine).all() and (coarse > 0.99 * fine).all()
+
+
 def test_a_million_shots_reach_the_gaussian_limit():
     bound = tm.ziv_zakai(tm.Ramsey(t=1), tm.Gaussian(1.5, 0.1), 10**6)
     assert bound == pytest.approx(1 / (10**6 + 100), rel=1e-4)

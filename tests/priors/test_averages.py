@@ -118,6 +118,7 @@ def test_a_function_that_revives_a_tail():
 @pytest.mark.parametrize("place", [0, 0.37, -20, 25.1])
 def test_a_pole_counts_wherever_the_density_has_not_underflowed(place):
     assert tm.Gaussian(10, 1).average(lambda x: 1 / (x - place) ** 2) == np.inf
+    assert tm.Gaussian(10, 1).average(lambda x: x**2 + 1 / abs(x - place)) == np.inf
     with pytest.raises(ValueError, match="leaves it out"):
         tm.Gaussian(10, 1).average(lambda x: 1 / (x - place))
 

@@ -20,6 +20,7 @@ from .likelihood import Likelihood
 _MOST_NOISE = 1e-5
 #: The probability that may rest on what is not known of p: underflow, or the far tails.
 UNFOUNDED = 1e-9
+_CLIFF = 1e30  # no likelihood can revive a prior that falls as so high a power, as a Gaussian does
 _FLOORED = -300  # a log-evidence below this may rest on the floor under p, which is exp(-690)
 _END_PROBES = np.array([1e4, 1e2])  # floating-point numbers from an end, where a power is measured
 _APART = 1e-9  # of the gap between nodes: points closer than this differ by rounding alone
@@ -81,7 +82,8 @@ class Product(Density):
         return logs + self.base.log_weights(panels)
 
     def tail_powers(self, probes: Array) -> Array:
-        return self.base.tail_powers(probes) + self._likelihood_powers(probes)
+        prior = self.base.tail_powers(probes)
+        return prior if abs(prior).min() > _CLIFF else prior + self._likelihood_powers(probes)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _likelihood_powers(self, probes: Array, origin: float = 0.0, digits: int = 12) -> Array:

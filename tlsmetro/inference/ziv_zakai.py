@@ -18,7 +18,6 @@ from .._numerics import EPS, TINY, chunks
 from .._progress import progress
 from ..models.model import Model, Values
 from ..priors import Prior, as_prior
-from ..quadrature.panels import WEIGHTS
 from .banded import by_count, by_point
 from .bounds import for_each_setting
 
@@ -29,8 +28,8 @@ TAIL = 6  # the counts summed over lie within this many standard deviations, and
 GROWTH, PASSES = 1.45, 10  # each pass is this much finer than the last
 # The first fineness, and the passes that must agree. One coarse pass errs by less than SKETCHY.
 FINE, COARSE, SKETCHY = (0.3, 3), (0.2, 1), 0.01
-FEWEST_CELLS = 100  # that are spread over the prior, at a fineness of 1
-FLATTENING = 0.15  # they follow this power of its density, so that its tails get some
+FEWEST_CELLS = 200  # that are spread over the prior, at a fineness of 1
+FLATTENING = 0.2  # they follow this power of its density, so that its tails get some
 BLOCK = 256  # the most points that share their neighbours
 FAINTEST = -300  # a floor for the logarithm of a probability, as underflow is slow
 GOLDEN = (1 + 5**0.5) / 2
@@ -87,9 +86,8 @@ class _Pairs:
         # Cells are spread along the path of the state, and over the prior and its variance. The
         # second kind are what resolves a turn of p, where the path all but stops.
         self.path = _travelled(self._points(x))
-        step = np.resize(WEIGHTS, x.size)
-        second_moment = weights * (1 + (x - prior.mean()) ** 2 / prior.var())
-        need = (second_moment / step) ** FLATTENING * step
+        z = (x - prior.mean()) / prior.std()
+        need = (weights * (1 + z**2)) ** FLATTENING * np.gradient(np.arcsinh(z)) ** (1 - FLATTENING)
         self.bulk = (need.cumsum() - need / 2) / need.sum()
         steps = model.landmarks(x[0], x[-1]) if model.has_steps else np.empty(0)
         self.jumps = np.append(prior.kinks[0], steps)

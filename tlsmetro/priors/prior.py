@@ -25,6 +25,8 @@ from ..quadrature.refine import FEWEST_NUMBERS, TOLERANCE, integrate
 FAR_TAIL = 1e-6
 #: In an average no node stands for more probability than this, so that no larger window is missed.
 FINEST_WINDOW = 8e-4
+#: Rounds in which the function is searched for the foot of a pole, where the prior is faint too.
+LOOKS = 3
 #: A mean direction does not exist if the mean of exp(i angle) is shorter than this.
 NO_DIRECTION = 1e-9
 #: A step in the log-density across a kink, above which the density jumps there.
@@ -354,7 +356,8 @@ class Prior(Density):
         """The mean of a function of the unknown.
 
         The function may change sign, jump, or have poles. Every feature that spans a thousandth
-        of the probability is seen.
+        of the probability is seen. The prior ends where its density underflows, below 1e-300:
+        within that range a pole counts however faint the density is, and beyond it nothing does.
 
         Parameters
         ----------
@@ -393,7 +396,9 @@ class Prior(Density):
             return np.broadcast_to(values.astype(float), x.size).reshape(x.shape)
 
         marks, noise = (np.zeros(points.size, int), points), getattr(model, "noise", 0)
-        return average(self, checked, landmarks, marks=marks, suspects=[0], noise=noise).item()
+        return average(
+            self, checked, landmarks, marks=marks, suspects=[0], noise=noise, looks=LOOKS
+        ).item()
 
     def _on_circle(self, period: float) -> tuple[float, float]:
         """The mean direction, as a value of x, and 1 - |<exp(i angle)>|."""

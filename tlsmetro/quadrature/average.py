@@ -35,6 +35,7 @@ FAINT = 1e-30
 #: A panel may hold a pole if the function rises there to this many times its median.
 SPIKE = 4
 _HUNTED = 2000  # in a round of more panels than this, the spikes are fringes and are not followed
+_RIPPLE = 1e-7  # the interpolation error of a function that may be the foot of a pole
 _GROWS = 1.01  # a function that rises by this factor between the nearest probes has a pole
 _RUNGS = 12  # probes beside a pole, which lead far enough for nodes to be placed precisely
 _INWARDS = -1 / 8  # probes from an end lie close together, to show what the integrand does there
@@ -53,6 +54,7 @@ def average(
     blur: float = 0.0,
     tolerance: float = TOLERANCE,
     noise: float = 0.0,
+    looks: int = 0,
 ) -> Array:
     """The mean of each of `count` functions; infinite if it diverges.
 
@@ -67,6 +69,8 @@ def average(
         The greatest distance from such a place at which rounding may spoil a function.
     tolerance, noise : float
         The error allowed on one panel, and that of a function's values; both are relative.
+    looks : int
+        For this many rounds, a function is resolved even where the density is faint.
 
     Returns
     -------
@@ -88,7 +92,7 @@ def average(
         rows, low, high = first_panels(count, np.concatenate((edges, slivers)), marks)
         kept = slivers.searchsorted(high) % 2 == 0
         pieces = rows[kept], low[kept], high[kept]
-        totals, sizes, poles = _refine(density, read, count, *pieces, tolerance, noise)
+        totals, sizes, poles = _refine(density, read, count, *pieces, tolerance, noise, looks)
         if not poles.size:
             break
         places = np.append(places, poles)
@@ -197,6 +201,7 @@ def _refine(
     high: Array,
     tolerance: float,
     noise: float,
+    looks: int,
 ) -> tuple[Array, Array, Array]:
     """Split panels until they are resolved: the means, those of the moduli, and any poles met."""
     totals, sizes, poles = np.zeros(count), np.zeros(count), np.empty(0)
@@ -211,13 +216,16 @@ def _refine(
         size, rounding = abs(values) @ WEIGHTS, panels.rounding[which]
 
         # A spike is resolved in its own right, so that a pole is met however faint it is.
-        spike = np.zeros(rows.size, bool)
+        spike = ripple = np.zeros(rows.size, bool)
         if rows.size < _HUNTED:
             median, peak = np.sort(abs(heights))[:, 10::10].T
-            spike = (peak > SPIKE * median) & (roughness(heights) > STEADY * peak)
+            unresolved = roughness(heights) / peak
+            spike = (peak > SPIKE * median) & (unresolved > STEADY)
+            ripple = (unresolved > _RIPPLE) & (size > 0) & (looks > 0)
         whole = (sizes + np.bincount(rows, size * ~spike, count))[rows]
         allowed = tolerance * whole + (ROUNDING_NOISE * rounding + noise + density.noise) * size
         excess = roughness(values) / np.where(spike, (tolerance + noise) * size, allowed)
+        excess[ripple] = np.inf
         rough = (excess > 1) & (rounding < 1 / FEWEST_NUMBERS)
         if (found := spike & (excess > 1) & ~rough).any():  # try every number in these panels
             x = density.clip(np.linspace(low[found], high[found], 2 * FEWEST_NUMBERS))
@@ -233,6 +241,6 @@ def _refine(
         if not rough.any():
             break
         pieces = cuts_for(excess[rough])
-        rows = rows[rough].repeat(pieces)
+        rows, looks = rows[rough].repeat(pieces), looks - 1
         low, high = Panels(low[rough], high[rough]).split(pieces)
     return totals, sizes, poles
