@@ -21,7 +21,9 @@ from .propagators import SEED, Channels, Numbers, Rotations, Turning, WeakChanne
 from .solver import Solver
 from .steps import Steps
 
-BATCH = 2**10  # settings solved together: enough for NumPy, and few enough for the cache
+# Settings solved together: enough for NumPy, and few enough for the cache. The rows of a power of
+# two would compete for the same lines of it.
+BATCH = 750
 MAX_HELD = 2**15  # different steps times settings, held at once
 WEAK = 0.01  # a channel closer than this to a rotation is solved again, with its decay apart
 ROUGHLY = 3  # the tolerance of the bound on how fast the state turns

@@ -1,6 +1,5 @@
 """From SymPy expressions to NumPy or mpmath functions, and the calculus that goes with them."""
 
-import math
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
@@ -33,8 +32,8 @@ class Generated:
         """A row for each expression, of the shape of all the parameters in `at`."""
         shape = shape_of(at)
         table = np.empty((len(self.exprs), *shape))
-        if (size := math.prod(shape)) > 2 * BLOCK and shape[0] > 1:
-            step = BLOCK * shape[0] // size or 1
+        if table.size > 2 * BLOCK * len(table) and shape[0] > 1:
+            step = BLOCK // table[0, 0].size or 1
             long = [n for n, v in at.items() if v.ndim == len(shape) and len(v) > 1]
             for i in range(0, shape[0], step):
                 table[:, i : i + step] = self(at | {name: at[name][i : i + step] for name in long})

@@ -720,7 +720,8 @@ class Model:
         t**2*exp(-2*t/T_2)
         """
         _checks.choice("quantity", quantity, ("probability", "slope", "cfi", "qfi", "state", "sld"))
-        self._require_state(quantity)
+        if not self.has_state:
+            _refuse_if_quantum(quantity)
         return self._solver.formula(quantity)
 
     def landmarks(self, low: float, high: float) -> Array:
@@ -838,16 +839,10 @@ class Model:
             _checks.broadcast(x=x.shape, controls=self._shape)
         return {name: x[()], **self._values}
 
-    def _require_state(self, quantity: str) -> None:
-        if quantity in ("qfi", "state", "sld") and not self.has_state:
-            raise ValueError(
-                "a click probability does not determine the quantum state, so this model has no "
-                "state, SLD or QFI; use cfi, or build it with from_state or from_hamiltonian"
-            )
-
     def _evaluate(self, quantity: str, x: ArrayLike, *others: str) -> Any:
         """The real parts of a quantity: floats, or arrays of the shape of x and the controls."""
-        self._require_state(quantity)
+        if not self._solver.has_state:
+            _refuse_if_quantum(quantity)
         results = self._solver.evaluate(quantity, self._point(x), others)
         if quantity in ("probability", "probabilities"):  # rounding may step outside [0, 1]
             results = np.minimum(np.maximum(results, 0.0), 1.0)
@@ -865,6 +860,14 @@ class Model:
         with np.printoptions(threshold=6, edgeitems=2, precision=4):
             settings = ", ".join(f"{name}={value}" for name, value in self._controls.items())
         return f"{self._solver.title}({settings})"
+
+
+def _refuse_if_quantum(quantity: str) -> None:
+    if quantity in ("qfi", "state", "sld"):
+        raise ValueError(
+            "a click probability does not determine the quantum state, so this model has no "
+            "state, SLD or QFI; use cfi, or build it with from_state or from_hamiltonian"
+        )
 
 
 def _mapping(controls: Controls) -> Mapping[Any, ArrayLike]:

@@ -163,7 +163,7 @@ def _bend(z: Any, difference: Any) -> Any:
 
 
 NUMPY = {
-    "share": lambda a, b: np.where(b == 0, 1.0, a / (a + b)),
+    "share": lambda a, b: np.where(b, a / (a + b), 1.0),
     "chop": lambda u: u * (abs(u) > 2e-15),
     "rounding": lambda *terms: 0.7 * EPS * reduce(add, map(abs, terms)),
     "size": abs,
