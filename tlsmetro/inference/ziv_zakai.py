@@ -149,7 +149,8 @@ class _Pairs:
         # Points that lie close together share their neighbours.
         order = np.arange(x.size) if self.quantum else np.argsort(u[:, 0] - u[:, 1])
         group = (2 * _travelled(u[order]) / reach + np.arange(x.size) / BLOCK).astype(int)
-        least_error = _helstrom if self.quantum else partial(_overlap, fineness=fineness)
+        overlap = partial(_overlap, fineness=cells / (1 + 2 * widths[-1]))
+        least_error = _helstrom if self.quantum else overlap
         total = 0.0
         for i in np.split(order, np.flatnonzero(np.diff(group)) + 1):
             centre = u[i[i.size // 2]]
