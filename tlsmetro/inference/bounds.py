@@ -15,13 +15,13 @@ from ..models.mesh import support_of
 from ..models.model import Model, Values, check_model, pick
 from ..priors import Prior, as_prior
 from ..priors.averages import average_by_setting, guided_nodes
+from ..quadrature.density import bracket
 
 MAX_PEDESTAL = 1e-3  # a Gaussian cut beyond 4.1 sigma has less
 ROUNDING = 1e-14  # a bound that is attained is lowered so that rounding cannot lift it too high
 PURE = 1e-15  # a floor for 1 - |r|^2, which is 0 but for rounding in a pure state
 OBLIQUE = [0.43, 0.61, 0.53]  # a direction along which every rotation of a Bloch vector shows
-BESIDE = 1e-12  # of a prior's width: how closely p is compared on the two sides of a landmark
-JUMP = 1e-7  # the least change of p there, beyond what its slope explains, that counts as a step
+JUMP = 1e-7  # the least change of p across a landmark that counts as a step
 
 
 def cramer_rao(model: Model, x: ArrayLike, shots: ArrayLike, quantum: bool = False) -> Values:
@@ -250,10 +250,8 @@ def _steps(model: Model, prior: Prior) -> Any:
     jumps = np.zeros(model.shape, bool)
     if model.has_steps:
         setting, x = model.landmarks_by_setting(*prior.support)
-        gap = np.maximum(BESIDE * np.ptp(prior.interval(0.5)), 8 * np.spacing(abs(x)))
-        marked, sides = pick(model, setting), prior.clip(x + gap * [[-1], [1]])
-        change, smooth = np.ptp(marked.probability(sides), 0), np.abs(marked.slope(sides)).max(0)
-        jumps.flat[setting[change > 4 * gap * smooth + JUMP]] = True
+        sides = pick(model, setting).probability(prior.clip(bracket(x)))
+        jumps.flat[setting[np.ptp(sides, 0) > JUMP]] = True
     return jumps
 
 

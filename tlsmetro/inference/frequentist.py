@@ -93,10 +93,8 @@ def maximum_likelihood(
     >>> tm.maximum_likelihood(tm.Rabi(omega=1, b0=1), 1, 100, support=(0.1, 100)).round(3)
     array([ 6.343,  7.706, 12.181, 14.994, 17.727])
     """
-    likelihood, flat = (
-        Likelihood.of(model, counts, shots).measured(),
-        Uniform(*support_of(model, support)),
-    )
+    likelihood = Likelihood.of(model, counts, shots).measured()
+    flat = Uniform(*support_of(model, support))
     product, data, points = Product(flat, likelihood), likelihood.data, []
     if data.shots.size > 1:  # the peaks of a record are not tied to the turns of any one p
         points.append(locate(product).x)

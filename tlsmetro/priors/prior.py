@@ -437,12 +437,10 @@ class Prior(Density):
                 f"the circular mean does not exist: with the period {period:g}, no direction is "
                 "preferred; take more data, or another phase of the drive"
             )
-        low, high = self.support
-        if not low < mean < high - NO_DIRECTION * period and high - low < np.inf:
-            # A phase that only rounding keeps from the start of a turn is reported as the start.
-            mean = low + max(
-                (mean - low + NO_DIRECTION * period) % period - NO_DIRECTION * period, 0
-            )
+        # A phase that only rounding keeps from the start of a turn is reported as the start.
+        (low, high), slack = self.support, NO_DIRECTION * period
+        if not low < mean < high - slack and high - low < np.inf:
+            mean = low + max((mean - low + slack) % period - slack, 0)
         return float(mean)
 
     def circular_std(self, period: float = 2 * np.pi) -> float:

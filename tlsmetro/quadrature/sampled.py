@@ -71,22 +71,7 @@ class Sampled(Density):
         blur: float = 0.0,
     ) -> None:
         self.function, self.support = function, support
-        places = np.append(support, np.repeat(suspects, 2))
-        sides = np.resize([1, -1], places.size)
-        finite = np.isfinite(places)
-        places, sides = places[finite], sides[finite]
-        x = self.clip(ladders(places, sides * nearest(places), blur))
-        logs, distances = function(x), abs(x - places[:, None])
-        best, power, error, _ = power_laws(logs[None], distances)
-        power = np.nan_to_num(power[0], nan=np.inf, neginf=np.inf)  # it has vanished by then
-        power[abs(power) < STEADY] = 0
-        found = map(PowerLaw, places, sides, distances[best], logs[best], power)
-        # A support of few floating-point numbers shows a pole only roughly.
-        steady = (error[0] < STEADY) | ((error[0] < -power / 10) & (places != 0))
-        self.laws = list(compress(found, steady & (power != 0)))
-        #: Whether a pole is of the first order or more, as nearly as its power is known.
-        self.has_infinite_pole = any(power + 1 < MARGINAL + 10 * error[0].clip(max=STEADY))
-        self.end_powers = np.array([power[places == end].sum() for end in support])
+        self._measure(np.append(support, np.repeat(suspects, 2)), blur)
         self._sharp_ends = np.array(support)[self.end_powers != 0]
         self.poles = np.unique([law.place for law in self.laws if law.power < 0])
         #: The places of kinks that need no search. A subclass may know of more.
@@ -103,6 +88,23 @@ class Sampled(Density):
             if abs(outer) < _SLOW_DECAY and abs(outer - inner) > MARGINAL:
                 far = np.copysign(LARGEST if support[end] else SMALLEST, probes[0])
                 self.break_points = np.append(self.break_points, far)
+
+    def _measure(self, places: Array, blur: float) -> None:
+        """Find the power laws above and below the places, in turn."""
+        finite = np.isfinite(places)
+        places, sides = places[finite], (-1) ** np.flatnonzero(finite)
+        x = self.clip(ladders(places, sides * nearest(places), blur))
+        logs, distances = self.function(x), abs(x - places[:, None])
+        best, (power,), (error,), _ = power_laws(logs[None], distances)
+        power[~np.isfinite(power)] = np.inf  # the density has vanished by then
+        power[abs(power) < STEADY] = 0
+        # A support of few floating-point numbers shows a pole only roughly.
+        steady = (error < STEADY) | ((error < -power / 10) & (places != 0))
+        found = map(PowerLaw, places, sides, distances[best], logs[best], power)
+        self.laws = list(compress(found, steady & (power != 0)))
+        self.end_powers = np.array([power[places == end].sum() for end in self.support])
+        #: Whether a pole is of the first order or more, as nearly as its power is known.
+        self.has_infinite_pole = any(power + 1 < MARGINAL + 10 * error.clip(max=STEADY))
 
     @np.errstate(all="ignore")
     def log_density(self, x: Array) -> Array:
