@@ -24,9 +24,8 @@ FEW = 3  # of the peaks of a rough fit are refined
 # Square pulses are tried on a grid around the best box. Rows are binned up to so many widths from
 # it, and the ln(widths) lie in this range about the box's.
 TAIL, AROUND = 9, np.array([-0.7, 2.3])
-# How fine the grid is: the cells to a width, and the numbers of areas, of widths and of peaks that
-# are refined. A scan of fewer than SPARSE settings has many narrow valleys.
-COARSE, FINE, SPARSE = (12, 17, 20, FEW), (20, 21, 80, 1000), 40
+# How fine a grid is: the cells to a width, and the numbers of areas, widths and peaks refined.
+COARSE, FINE, FINEST = (12, 17, 20, FEW), (16, 21, 36, 6), (20, 21, 80, 1000)
 
 
 def boxes(curve: Curve, excess: Array) -> tuple[Array, Array]:
@@ -57,7 +56,7 @@ def _templates(cells: int, areas: int) -> tuple[Any, ...]:
     return shifts, log_areas, lines, lines**2
 
 
-def one_line(curve: Curve) -> Array:
+def one_line(curve: Curve, grid: tuple[int, ...]) -> Array:
     """The best boxes as smooth lines, and the best square pulses on a grid around the very best.
 
     For each width the rows are binned by their detuning, so that one product of matrices does the
@@ -65,7 +64,7 @@ def one_line(curve: Curve) -> Array:
     """
     gains, places = boxes(curve, curve.excess)
     bumps = places[curve.promising(gains, FEW)]
-    cells, areas, count, many = FINE if curve.u.size < SPARSE else COARSE
+    cells, areas, count, many = grid
     (centre, log_width), (shifts, log_areas, lines, squares) = bumps[0], _templates(cells, areas)
     narrowest, widest = (log_width + AROUND).clip(*curve.bounds[:, 0, 1])
     log_widths = np.linspace(narrowest, widest, count)
@@ -89,7 +88,7 @@ def summits(curve: Curve) -> Iterator[Array]:
     """The highest peaks or deepest dips, one for each line, under more and more smoothing."""
     u = curve.u
     smoothed = curve.excess * np.sign(curve.share @ curve.excess**3)
-    for reach in 2 ** np.arange(np.log2(u.size / 10 + 1)).astype(int):
+    for reach in 2 ** np.arange(np.log2(u.size / 15 + 1)).astype(int):
         padded = np.pad(smoothed, reach, mode="edge")
         smoothed = padded[: -2 * reach] + 2 * smoothed + padded[2 * reach :]
         tops = np.diff(np.sign(np.diff(smoothed))) < 0

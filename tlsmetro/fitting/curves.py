@@ -53,6 +53,7 @@ class Curve(Response):
     limits = (-np.inf, np.inf)  # within which the first parameter is believed
     lines = 1  # so many of the first parameters are wanted
     sloping = False  # whether the signal must stand out from a straight line, or from a constant
+    tolerance = 5e-3  # a descent ends when a step promises less deviance than this
     resolution = 0.1  # of x, for a posterior
 
     def __init__(self, rows: Measurements) -> None:

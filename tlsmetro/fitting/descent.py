@@ -11,11 +11,12 @@ from .measurements import Measurements
 MAX_STEPS = 40
 # The first damping, its factors after a good step and a bad one, and the least that a bad one adds.
 DAMPING, EASE, STIFFEN, STIFF = 1e-3, 0.2, 6, 3e-3
+FIRST_STEP = 0.88  # is cut this short, to keep levels off 0 and 1, where the likelihood is steep
 RIDGE = 1e-10  # keeps a matrix invertible when two parameters have the same effect
-CONVERGED = 5e-3  # a descent ends when a step promises less deviance than this
-TRIAL_STEPS, TOO_SLOW = 2, 5  # after the first steps, also if it needs so many to catch up
-# Of the descents that are hopelessly far behind, this many times fewer go on at each step.
-HOPELESS, THINNING = 20, 1.5
+TRIAL_STEPS, TOO_SLOW = 2, 5  # after the first, a descent ends if it needs so many to catch up
+# Of the descents that are hopelessly far behind, so many times fewer go on at each step, down to
+# a few for each shape.
+HOPELESS, THINNING, KEPT = 20, 1.5, 4
 # A descent that outlasts the usual steps is crawling, and each promise counts this much less.
 USUAL_STEPS, IMPATIENCE = 4, 1.7
 
@@ -25,12 +26,14 @@ def minimise(
     data: Measurements,
     starts: Array,
     bounds: Array,
+    tolerance: float,
     goal: float = np.inf,
-    tolerance: float = CONVERGED,
+    first: float = FIRST_STEP,
 ) -> tuple[Array, Array]:
     """Fisher scoring, damped as by Levenberg and Marquardt, within the `bounds` of each start.
 
-    A start is given up when it is too slow to reach the best of the others, or the deviance `goal`.
+    A descent ends when a step promises less deviance than the `tolerance`. It is given up when it
+    is too slow to reach the best of the others, or the deviance `goal`.
     Returns each start's parameters and deviance.
     """
 
@@ -55,12 +58,12 @@ def minimise(
             scores = deviance / noise + curve.handicaps(points)
             behind = scores[live] - min(scores.min(), goal / noise)
             rank = np.sum((behind[:, None] > behind) & (shapes[live, None] == shapes[live]), 1)
-            ahead = rank < len(points) / THINNING**steps / 2
+            ahead = rank < max(KEPT, len(points) / THINNING**steps / 2)
             going &= (worth * TOO_SLOW > behind) & (ahead | (behind < HOPELESS))
         live = live[going]
         if not live.size:
             break
-        trial = (points[live] + step[going]).clip(*bounds[:, live])
+        trial = (points[live] + step[going] * (1 if steps else first)).clip(*bounds[:, live])
         new = expanded(trial)
         gained = (deviance[live] - new[0]) / noise
         better = gained > 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import Array
 from .._numerics import TINY
-from .bumps import PI_PULSE, SMOOTH, grown, one_line, summits
+from .bumps import COARSE, FINE, FINEST, PI_PULSE, SMOOTH, grown, one_line, summits
 from .curves import Range
 from .lines import MAX_LINES, Lines
 from .measurements import Measurements
@@ -21,16 +21,24 @@ ENOUGH = 40  # settings; among fewer, a true line may well rest on a single one
 NEAR = np.linspace(-2, 2, 9)[:, None]  # in widths; where a line half as wide may hide in another
 # The deviance that a further line must promise to be fitted: within a line, and anywhere.
 HINT, FAR_HINT = 6, 15
+LOOSELY = 1  # the deviance to within which fewer lines than those asked for are fitted
 
 
 def fit_lines(data: Measurements, within: Range, lines: int) -> Fit:
     """Add one line at a time. The last one asked for must be needed, and a further one not."""
-    curve, doubt = Lines(data, within, 1), ""
-    fits = [search(curve, one_line(curve))]
-    for number in range(2, lines + 1):
-        fits.append(_grow(Lines(data, within, number), fits[-1]))
+    curves = [Lines(data, within, number) for number in range(1, lines + 1)]
+    for curve in curves[:-1]:
+        curve.tolerance = LOOSELY
+    first, doubt = curves[0], ""
+    sparse = first.u.size < ENOUGH  # then there are many narrow valleys
+    fits = [search(first, one_line(first, FINEST if sparse else COARSE))]
+    # A misfit just where the line is may mean that a long pulse has slipped through the grid.
+    if lines == 1 and not sparse and (fits[0].patterned or fits[0].reported.leverage > 1):
+        fits = [search(first, np.vstack([fits[0].best[:5], one_line(first, FINE)]))]
+    for curve in curves[1:]:
+        fits.append(_grow(curve, fits[-1]))
     found = fits.pop()
-    suspect = lines < MAX_LINES and _may_hide_another(found)
+    suspect = lines < MAX_LINES and (sparse or found.patterned or _may_hide_another(found))
     if suspect and _is_better(_grow(Lines(data, within, lines + 1), found, rival=found), found):
         doubt = f"The scan holds more lines than {lines}: fit lines={lines + 1}, or give a range."
     elif not all(_is_better(found, fewer) for fewer in fits):
@@ -64,7 +72,7 @@ def _may_hide_another(found: Valleys) -> bool:
     overlaps = probes @ found.slopes.T
     norms = np.vecdot(probes, probes) - np.vecdot(overlaps, overlaps @ found.inverse) + TINY
     far, *near = (probes @ found.residuals) ** 2 / norms / found.scatter.variance + found.handicap
-    return found.scatter.poor or far > FAR_HINT or max(near) > HINT
+    return far > FAR_HINT or max(near) > HINT
 
 
 def _is_better(more: Valleys, fewer: Valleys) -> bool:

@@ -26,7 +26,7 @@ MAX_MOVES = 8  # along a profile
 FIRST_MOVE = 0.2  # the most that an error counts for in the first one
 GROWTH = 2.5  # the greatest factor between one move and the next
 CLOSE = 0.1  # the relative miss at which a move is finished by proportion
-ROUGHLY = 0.03  # the deviance to within which a profile is followed
+ROUGHLY = 0.06  # the deviance to within which a profile is followed
 
 RADII = np.linspace(-2.25, 2.25, 10)[:, None]  # in errors, for those that are lopsided
 NUDGE = 1e-6  # in errors, for the slopes of the nuisance parameters
@@ -78,7 +78,7 @@ class Valleys:
             behind = data.deviances(rival.means).sum()
             goal = behind + (rival.handicap - SUPPORT) * max(1, behind / size)
         bounds = curve.bounds[:, curve.shapes(starts)]
-        points, deviances = minimise(curve, data, starts, bounds, goal)
+        points, deviances = minimise(curve, data, starts, bounds, curve.tolerance, goal)
         self.noise, handicaps = max(1, deviances.min() / size), curve.handicaps(points)
         scores = deviances + self.noise * handicaps
         order = np.argsort(scores)
@@ -209,7 +209,7 @@ class Valleys:
                 break
             starts, tried = fits + following * (ends - tried)[:, None], ends
             held = np.where(moved, ends[:, None], bounds).reshape(2, -1, self.best.size)
-            points, reached = minimise(curve, self.data, np.vstack(starts), held, np.inf, ROUGHLY)
+            points, reached = minimise(curve, self.data, np.vstack(starts), held, ROUGHLY, first=1)
             fits = points.reshape(starts.shape)
             scores = reached.reshape(good.size, -1) - self.deviances[good] + self.scores[good]
             # Were the profile a parabola, the move should be this many times longer. Later moves
