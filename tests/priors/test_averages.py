@@ -74,6 +74,13 @@ def test_settings_diverge_one_by_one():
     assert_allclose(tm.bayesian_information(model, tm.Uniform(0.5, 1)).cfi, [*exact, np.inf])
 
 
+def test_a_pole_inside_the_support_is_met_among_many_settings():
+    model = tm.Model.from_probability(abs(X - C) / 2, X, {C: [0.3, 0.7, 1.2, 1.4]})
+    exact = [quad(model.replace(c=c).cfi, 0, 1)[0] for c in (1.2, 1.4)]
+    found = tm.bayesian_information(model, tm.Uniform(0, 1)).cfi
+    assert_allclose(found, [np.inf, np.inf, *exact])
+
+
 def test_endless_fringes_are_refused():
     with pytest.raises(ValueError, match="too many fringes"):
         tm.optimal_drive(tm.Rabi(t=1e4), tm.Uniform(-30, 30))

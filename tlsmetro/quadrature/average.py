@@ -35,6 +35,7 @@ FAINT = 1e-30
 #: A panel may hold a pole if the function rises there to this many times its median.
 SPIKE = 4
 _HUNTED = 2000  # in a round of more panels than this, the spikes are fringes and are not followed
+_CLOSING_IN = 1e-9  # many functions are searched only once a panel's numbers are this far apart
 _RIPPLE = 1e-7  # the interpolation error of a function that may be the foot of a pole
 _GROWS = 1.01  # a function that rises by this factor between the nearest probes has a pole
 _RUNGS = 12  # probes beside a pole, which lead far enough for nodes to be placed precisely
@@ -217,7 +218,7 @@ def _refine(
 
         # A spike is resolved in its own right, so that a pole is met however faint it is.
         spike = ripple = np.zeros(rows.size, bool)
-        if rows.size < _HUNTED:
+        if rows.size < _HUNTED and (count == 1 or rounding.max() > _CLOSING_IN):
             median, peak = np.sort(abs(heights))[:, 10::10].T
             unresolved = roughness(heights) / peak
             spike = (peak > SPIKE * median) & (unresolved > STEADY)

@@ -72,8 +72,12 @@ class Panels:
     def place(self, index: Any, s: Array) -> tuple[Array, Array]:
         """x and dx/ds at the positions `s` of the panels `index`."""
         low, width, rate = self.low[index], self.width[index], self._rate[index]
-        x = np.where(rate, low * np.exp(rate * s), low + width * s)
-        return x, np.where(rate, rate * x, width)
+        x = low + width * s
+        stretch = np.full(x.shape, width)
+        if rate.any():
+            x = np.where(rate, low * np.exp(rate * s), x)
+            stretch = np.where(rate, rate * x, stretch)
+        return x, stretch
 
     def locate(self, x: Array) -> tuple[NDArray[np.intp], Array]:
         """The last of the sorted panels that starts before x, and the position s within it."""
