@@ -40,13 +40,9 @@ def _powers(leaf: sp.Expr) -> list[tuple[Atom, sp.Rational]]:
     base, exponent = leaf.as_base_exp() if isinstance(leaf, sp.Pow | sp.exp) else (leaf, sp.S.One)
     if leaf is sp.I:
         return [(MINUS_ONE, sp.S.Half)]
-    # Multiply out the exponent, leaving the insides of its functions and roots alone.
-    opaque = [f for f in exponent.atoms(sp.Function, sp.Pow) if not (_is_step(f) and f.exp > 0)]
-    hidden = {f: sp.Dummy() for f in opaque}
-    shown = {dummy: f for f, dummy in hidden.items()}
     powers = []
-    for term in sp.Add.make_args(sp.expand(exponent.xreplace(hidden))):
-        multiple, unit = term.xreplace(shown).as_coeff_Mul(rational=True)
+    for term in sp.Add.make_args(sp.expand(exponent)):
+        multiple, unit = sp.factor_terms(term).as_coeff_Mul(rational=True)
         if abs(multiple.p) > MAX_DEGREE:
             multiple, unit = sp.sign(multiple), abs(multiple) * unit
         atom = MINUS_ONE if (base, unit) == (sp.E, sp.I * sp.pi) else (base, unit)

@@ -112,7 +112,7 @@ def amplitudes(initial: sp.Matrix | Sequence = s.excited) -> sp.Matrix:
     return (rabi_frame() * U).xreplace(s.definitions) * ket
 
 
-def dissipator(jump: sp.Matrix, rho: sp.Matrix) -> sp.Matrix:
+def _dissipator(jump: sp.Matrix, rho: sp.Matrix) -> sp.Matrix:
     """The term of a master equation for the jump operator `jump` at unit rate."""
     return jump * rho * jump.H - (jump.H * jump * rho + rho * jump.H * jump) / 2
 
@@ -143,7 +143,7 @@ def thermal_population(contact: sp.Expr | float = s.g) -> sp.Expr:
         raise ValueError(f"contact must be zero or positive, got {contact}")
     n = sp.Dummy("n", positive=True)
     rho = sp.diag(s.p, 1 - s.p)  # It commutes with H, so only the jumps move it.
-    flow = ((n + 1) * dissipator(s.sigma_minus, rho) + n * dissipator(s.sigma_plus, rho))[0, 0]
+    flow = ((n + 1) * _dissipator(s.sigma_minus, rho) + n * _dissipator(s.sigma_plus, rho))[0, 0]
     rate = -flow.diff(s.p)  # The flow is linear in p, so p relaxes exponentially.
     bose = {n: 1 / (sp.exp(s.E / s.T) - 1)}
     steady = sp.cancel((flow.subs(s.p, 0) / rate).subs(bose))

@@ -36,7 +36,7 @@ def density_matrix(state: sp.Matrix | Sequence) -> sp.Matrix:
     [0, 1]])
     """
     ket = _ket_or_matrix(state)
-    return ket if ket.is_square else ket * ket.T.applyfunc(conjugate)
+    return ket if ket.is_square else ket * _dagger(ket)
 
 
 def sld(state: sp.Matrix | Sequence, x: sp.Symbol) -> sp.Matrix:
@@ -64,8 +64,7 @@ def sld(state: sp.Matrix | Sequence, x: sp.Symbol) -> sp.Matrix:
     >>> sld(sympy.diag(p, 1 - p), p).applyfunc(sympy.factor).diagonal()
     Matrix([[1/p, 1/(p - 1)]])
     """
-    real, (x,), restore = _in_real_symbols(_ket_or_matrix(state), [x])
-    _require_normalised("state", real.trace() if real.is_square else _inner(real, real), [x])
+    real, (x,), restore = _real_state(state, [x])
     return restore(_sld(real, x))
 
 
@@ -96,22 +95,18 @@ def qfi(state: sp.Matrix | Sequence, x: sp.Symbol | Sequence[sp.Symbol]) -> sp.E
     >>> qfi(ket, [theta, x]).subs(theta, sympy.pi / 3).tolist()
     [[1, 0], [0, 3/4]]
     """
-    real, unknowns, restore = _in_real_symbols(_ket_or_matrix(state), x if is_matrix(x) else [x])
-    _require_normalised("state", real.trace() if real.is_square else _inner(real, real), unknowns)
-    if real.is_square or (real.rows == 2 and len(unknowns) == 1):
-        slopes = [_slope(density_matrix(real), a) for a in unknowns]
+    real, unknowns, restore = _real_state(state, x)
+    slopes = [_slope(real, a) for a in unknowns]
+    if not real.is_square:  # a ket of many qubits is never made into a matrix
+        D = sp.Matrix.hstack(*slopes)
+        half = _dagger(D) * D - (_dagger(D) * real) * (_dagger(real) * D)
+        result = 2 * (half + half.T)
+    else:
         slds = [_sld(real, b) for b in unknowns]
-        rows = [[(slope * L).trace() for L in slds] for slope in slopes]
-    else:  # a ket of many qubits is never made into a matrix
-        slopes = [_slope(real, a) for a in unknowns]
-        half = sp.Matrix(
-            [[_inner(a, b) - _inner(a, real) * _inner(real, b) for b in slopes] for a in slopes]
-        )
-        rows = (2 * (half + half.T)).tolist()
-    result = restore(sp.Matrix(rows))
-    if real.is_square and real.rows > 2:  # the terms of the trace cancel to something short
+        result = sp.Matrix([[(slope * L).trace() for L in slds] for slope in slopes])
+    if real.cols > 2:  # the terms of the trace cancel to something short
         result = result.applyfunc(lambda entry: sp.factor(tidy(sp.cancel(entry))))
-    return result if is_matrix(x) else result[0]
+    return restore(result) if is_matrix(x) else restore(result)[0]
 
 
 def cfi(
@@ -142,10 +137,8 @@ def cfi(
     -2/(p*(p - 1))
     """
     several = is_matrix(probability)
-    given = matrix(
-        "probability", probability if several else [expression("probability", probability)]
-    )
-    real, unknowns, restore = _in_real_symbols(given, x if is_matrix(x) else [x])
+    given = probability if several else [expression("probability", probability)]
+    real, unknowns, restore = _in_real_symbols(matrix("probability", given), x)
     if several:
         _require_normalised("probability", sum(real), unknowns)
     result = sp.zeros(len(unknowns))
@@ -193,12 +186,19 @@ def _ket_or_matrix(state: Any) -> sp.Matrix:
     return result
 
 
-def _in_real_symbols(item: sp.Matrix, unknowns: Any) -> tuple[sp.Matrix, list, Callable]:
-    """`item` and the `unknowns` in real symbols, and a function that restores the user's own.
+def _real_state(state: Any, x: Any) -> tuple[sp.Matrix, list, Callable]:
+    real, unknowns, restore = _in_real_symbols(_ket_or_matrix(state), x)
+    total = real if real.is_square else _dagger(real) * real
+    _require_normalised("state", total.trace(), unknowns)
+    return real, unknowns, restore
+
+
+def _in_real_symbols(item: sp.Matrix, x: Any) -> tuple[sp.Matrix, list, Callable]:
+    """`item` and the unknowns `x` in real symbols, and a function that restores the user's own.
 
     A plain symbol is complex to SymPy. That suits an amplitude, but not an angle, time or rate.
     """
-    unknowns = [variable("x", x, item) for x in unknowns]
+    unknowns = [variable("x", a, item) for a in (x if is_matrix(x) else [x])]
     roots = [f for f in item.atoms(sp.Pow) if not f.exp.is_integer]
     calls = [f for f in item.atoms(sp.Function) if f.func not in (sp.conjugate, sp.Abs)]
     inside = sp.Tuple(*unknowns, *roots, *calls).free_symbols
@@ -212,7 +212,7 @@ def _in_real_symbols(item: sp.Matrix, unknowns: Any) -> tuple[sp.Matrix, list, C
         result = result.replace(sp.conjugate, without_conjugate)
         return result.xreplace({new: old for old, new in real.items()})
 
-    return item.xreplace(real), [real.get(x, x) for x in unknowns], restore
+    return item.xreplace(real), [real.get(a, a) for a in unknowns], restore
 
 
 def _require_normalised(name: str, total: sp.Expr, unknowns: list[sp.Symbol]) -> None:
@@ -226,8 +226,8 @@ def _require_normalised(name: str, total: sp.Expr, unknowns: list[sp.Symbol]) ->
             raise ValueError(f"{name} must be normalised, but its total is {str(total):.80}")
 
 
-def _inner(a: sp.Matrix, b: sp.Matrix) -> sp.Expr:
-    return sp.Add(*(conjugate(u) * v for u, v in zip(a, b, strict=True)))
+def _dagger(a: sp.Matrix) -> sp.Matrix:
+    return a.T.applyfunc(conjugate)
 
 
 def _slope(rho: sp.Matrix, x: sp.Symbol) -> sp.Matrix:
@@ -236,10 +236,9 @@ def _slope(rho: sp.Matrix, x: sp.Symbol) -> sp.Matrix:
 
 def _sld(state: sp.Matrix, x: sp.Symbol) -> sp.Matrix:
     rho = density_matrix(state)
-    slope = _slope(rho, x)
     if state.is_square and rho.rows > 2:
         return solve_lyapunov(exact(rho), _slope(exact(rho), x))
     if not state.is_square or vanishes(exact(rho).det(method="laplace")):
-        return 2 * slope
+        return 2 * _slope(rho, x)
     det = rho[0, 0] * rho[1, 1] - rho[0, 1] * rho[1, 0]
-    return 2 * slope + det.diff(x) / det * rho.adjugate()
+    return 2 * _slope(rho, x) + det.diff(x) / det * rho.adjugate()

@@ -5,33 +5,25 @@ characteristic polynomial, that weight equals a polynomial sum(w_ij a^i b^j). He
 L = sum(w_ij rho^i rho' rho^j), and no root is ever needed.
 """
 
-from collections import defaultdict
-from collections.abc import Callable
-from functools import cache
-
 import sympy as sp
-from sympy.polys.matrices import DomainMatrix
 
 from .algebra import vanishes
-
-MAX_POWER = 64  # a larger multiple in an exponent is no harmonic, but just a number
 
 
 def solve_lyapunov(rho: sp.Matrix, slope: sp.Matrix) -> sp.Matrix:
     """The L with (L rho + rho L)/2 = `slope` that is zero where `rho` has no support."""
     L = sp.zeros(rho.rows)
     for levels in rho.connected_components():  # levels with no coherence between them stay apart
-        (block,), restore = _as_polynomials(rho[levels, levels])
-        weights, divisor = _weights([restore(block.domain.to_sympy(c)) for c in block.charpoly()])
-        (block, change, w), restore = _as_polynomials(
-            rho[levels, levels], slope[levels, levels], weights
-        )
-        powers = [block**i for i in range(weights.rows)]
-        total = change - change
-        for power, row in zip(powers, w.to_list(), strict=True):
-            total += power * change * sum(map(DomainMatrix.mul, powers, row), change - change)
-        for (i, j), entry in total.to_Matrix().todok().items():
-            L[levels[i], levels[j]] = sp.factor(restore(entry) / divisor)
+        block, change = rho[levels, levels], slope[levels, levels]
+        divisor, weight = _weight(block.charpoly(simplify=tidy).all_coeffs())
+        total = 0 * block
+        for row in weight:  # Horner's rule, in a from the left and in b from the right
+            right = 0 * block
+            for w in row:
+                right = (right * block + w * change).applyfunc(tidy)
+            total = (block * total + right).applyfunc(tidy)
+        for (i, j), entry in total.todok().items():
+            L[levels[i], levels[j]] = sp.factor(entry / divisor)
     return L
 
 
@@ -44,26 +36,8 @@ def tidy(expr: sp.Expr) -> sp.Expr:
     return sp.expand(expr, power_exp=False)
 
 
-def _as_polynomials(*matrices: sp.Matrix) -> tuple[list[DomainMatrix], Callable]:
-    """Matrices with symbols for their functions and roots, which SymPy multiplies far quicker.
-
-    The function that comes with them restores an expression in those symbols.
-    """
-    symbols: dict[sp.Expr, sp.Dummy] = defaultdict(sp.Dummy)
-    names = {}
-    for f in sp.ordered(sp.Tuple(*matrices).atoms(sp.Function, sp.Pow, sp.NumberSymbol) | {sp.I}):
-        if isinstance(f, sp.exp):  # exp(3 u) is the cube of exp(u)
-            n = abs(f.exp.as_coeff_Mul(rational=True)[0].p)
-            names[f] = symbols[sp.exp(f.exp / n)] ** n if n <= MAX_POWER else symbols[f]
-        elif not (f.is_Pow and f.exp.is_Integer):
-            names[f] = symbols[f]
-    first, *rest = (DomainMatrix.from_Matrix(m.xreplace(names)) for m in matrices)
-    meanings = {name: f for f, name in symbols.items()}
-    return first.unify(*rest), cache(lambda e: tidy(e.xreplace(meanings)))
-
-
-def _weights(coefficients: list[sp.Expr]) -> tuple[sp.Matrix, sp.Expr]:
-    """The w_ij and their common divisor, from the coefficients of the characteristic polynomial."""
+def _weight(coefficients: list[sp.Expr]) -> tuple[sp.Expr, list[list[sp.Expr]]]:
+    """A common divisor and the w_ij, highest powers first, from the characteristic polynomial."""
     a, b, singular = sp.Dummy("a"), sp.Dummy("b"), vanishes(coefficients[-1])
     while vanishes(coefficients[-1]):
         coefficients.pop()
@@ -78,5 +52,4 @@ def _weights(coefficients: list[sp.Expr]) -> tuple[sp.Matrix, sp.Expr]:
     weight = sp.rem(-2 * quotient * inverse * (1 - kernel), whole, a)
     weight += kernel * weight.xreplace({a: b, b: 0})  # the row of a = 0 mirrors the column of b = 0
     divisor, polynomial = sp.Poly(weight, a, b).clear_denoms()
-    size = sp.degree(whole, a)
-    return sp.Matrix(size, size, lambda i, j: polynomial.nth(i, j)), divisor
+    return divisor, [sp.Poly(row, b).all_coeffs() for row in sp.Poly(polynomial, a).all_coeffs()]
