@@ -133,6 +133,10 @@ def test_falsehoods_get_a_real_counterexample(claim, reference, domain):
         (sp.Limit(Abs(x) / x, x, 0, "+-"), 1),
         (sp.sign(x**2 - 2) ** 2, 1),
         (sp.Heaviside(cos(x) - 1), 0, {x: (1, 10)}),
+        (sp.Integral(1 / (1 + a * cos(x)), (x, 0, pi)), pi / sqrt(1 - a**2)),
+        (ONE + Piecewise((exp(-x), x > 10**9), (0, True)), 1),
+        ((ONE - 1) / ((sqrt(a + 1) + 1) * (sqrt(a + 1) - 1) - a), 7),
+        (sp.Sum(k, (k, 0, 10**12)), 0),
     ],
 )
 def test_what_cannot_be_settled_is_undecided(case):
@@ -167,6 +171,7 @@ REPORTED = [
 
 SECOND = Path(__file__).with_name("second_corpus.txt")
 SAMPLE = BENCHMARK["read"](every=41) + BENCHMARK["read"](SECOND, every=33)
+SAMPLE += BENCHMARK["read"](SECOND.with_name("third_corpus.txt"), every=24)
 
 
 @pytest.mark.parametrize("case", SAMPLE, ids=lambda case: case.line)
@@ -220,6 +225,21 @@ def test_what_lies_far_out_in_a_tail_is_not_overlooked(claim, without_the_tail):
 def test_a_long_series_is_not_cut_short(length):
     photons = sp.Sum(n * exp(-n / length), (n, 1, oo))
     assert tm.verify(photons, 1 / (2 * sp.sinh(Rational(1, 2 * length))) ** 2).status != "false"
+
+
+def test_a_thermal_sum_may_have_any_rate():
+    rate = Rational(5, 10**12)
+    assert tm.verify(sp.Sum(exp(-rate * k), (k, 0, oo)), 1 / (1 - exp(-rate)))
+    assert tm.verify(sp.Sum(exp(-rate * k), (k, 0, oo)), 1 / rate).status == "false"
+
+
+def test_a_float_of_a_few_digits_more_than_pythons_is_still_rounded():
+    rest = sp.Float("9.109e-31") * sp.Float("90000000000000000.0")
+    assert tm.verify(sqrt(rest**2 + a**2), rest * sqrt(1 + a**2 / rest**2)).status != "false"
+
+
+def test_a_plain_symbol_in_the_limits_of_a_sum_is_whole():
+    assert tm.verify(sp.Sum(w, (w, 1, z)), z * (z + 1) / 2).status == "proved"
 
 
 def test_a_second_peak_is_counted():

@@ -217,13 +217,11 @@ def _in_real_symbols(item: sp.Matrix, x: Any) -> tuple[sp.Matrix, list, Callable
 
 def _require_normalised(name: str, total: sp.Expr, unknowns: list[sp.Symbol]) -> None:
     """Refuse a total probability that is not 1 at an ordinary point. Free amplitudes pass."""
-    point = {u: sp.Rational(2 + i, 7 + 9 * i) for i, u in enumerate(sp.ordered(total.free_symbols))}
-    faults = [total.diff(x) for x in unknowns]
-    if total.free_symbols <= set(unknowns):
-        faults.append(total - 1)
-    for fault in faults:
-        if (value := fault.subs(point).evalf(chop=True)).is_Number and abs(value) > CLEARLY:
-            raise ValueError(f"{name} must be normalised, but its total is {str(total):.80}")
+    point = {u: sp.Float(2 + i) / (7 + 9 * i) for i, u in enumerate(sp.ordered(total.free_symbols))}
+    moved = point | {x: 1.1 * point.get(x, 0) for x in unknowns}
+    expected = 1 if total.free_symbols <= set(unknowns) else total.subs(moved)
+    if (fault := abs(sp.N(total.subs(point) - expected))).is_Number and fault > CLEARLY:
+        raise ValueError(f"{name} must be normalised, but its total is {str(total):.80}")
 
 
 def _dagger(a: sp.Matrix) -> sp.Matrix:

@@ -36,7 +36,8 @@ class Comparison:
         points = (
             special(self.spans, self.formulas) if kind == "special" else sweep(self.spans, kind)
         )
-        return any(self.differs_at(point, kind in SIZES) for point in islice(points, count))
+        generic = kind in SIZES or bool(count)  # The first plain values are not 0 or ±1.
+        return any(self.differs_at(point, generic) for point in islice(points, count))
 
     def differs_at(self, point: Point, generic: bool = True) -> bool:
         key, outcome = tuple(point.values()), "agree"
@@ -58,7 +59,8 @@ class Comparison:
             if differ:
                 self.witness = point, i, (a, b, gap)
                 return True
-        self.outcomes[key] = "unclear" if outcome == "agree" and _loses_a_term(known) else outcome
+        lost = outcome == "agree" and _loses_a_term(known)
+        self.outcomes.setdefault(key, "unclear" if lost else outcome)
         return False
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.rules import Transform
 
 from ..symbolic.algebra import vanishes
@@ -27,17 +28,20 @@ NUMERICAL, SYMBOLIC = 300, 450  # The ticks of work that a step may take: see bu
 MAX_NODES = 100_000
 LEAST_AGREEING = 0.25  # The share of the points that "numerical" needs. The rest are unclear.
 FEWEST = 3  # It needs this many too, if there are symbols.
-SEARCH = dict.fromkeys(["plain", "typical", "scale", "special"], NUMERICAL)
-SLOW_SEARCH = {"plain": 15, "typical": 15, "special": 60}  # An integral is too slow for more.
+# The searches before and after the quick proof: their ticks, and the kind and number of points.
+# An integral is too slow to try everywhere.
+FIRST = [(NUMERICAL, "plain", 6), (NUMERICAL, "typical", 3)]
+LATER = [(NUMERICAL, kind, None) for kind in ("plain", "typical", "scale", "special")]
+FIRST_IF_SLOW = [(NUMERICAL, "plain", 3)]
+LATER_IF_SLOW = [(60, "typical", 6), (4, "plain", None), (60, "special", None)]
+UNVALUED = (AppliedUndef, sp.DiracDelta)  # A proof can do without their values.
 
 PROVED = "proved", "the two sides are exactly equal."
 UNDEFINED = "undecided", "a side could not be evaluated on part of the domain."
 UNCLEAR = "undecided", "there was no proof, and too few values could be compared."
 BRANCH = "undecided", "there was no proof, and a step or a kink may hide a difference."
-EXAMPLE = (
-    "undecided",
-    "there was no proof, though it holds for one example of each undefined function.",
-)
+EXAMPLE = "undecided", "there was no proof, though it holds for one example of each function."
+AGREE = "they agree to {} digits wherever tried; this is not a proof."
 LARGE = f"the formulas have more than {MAX_NODES} parts."
 
 
@@ -135,12 +139,16 @@ def _decide(sides: sp.Tuple, spans: list[Span], columns: int) -> tuple:
         return UNCLEAR
     differences, trial, functions = prepared
 
-    first = {"plain": FEWEST if trial.slow else 2 * FEWEST, "typical": FEWEST}
-    if not any(attempt(NUMERICAL, trial.differs, *look) for look in first.items()):
+    def refuted(searches: list[tuple]) -> bool:
+        return any(attempt(ticks, trial.differs, *points) for ticks, *points in searches)
+
+    if not refuted(FIRST_IF_SLOW if trial.slow else FIRST):
+        # A proof is empty if a side has no value anywhere, as x/0 has none.
+        if set(trial.outcomes.values()) == {"singular"} and not trial.formulas.has(*UNVALUED):
+            return UNDEFINED
         if symbolic(all, map(vanishes, differences)):
             return PROVED
-        plan = SLOW_SEARCH if trial.slow else SEARCH
-        any(attempt(ticks, trial.differs, kind) for kind, ticks in plan.items())
+        refuted(LATER_IF_SLOW if trial.slow else LATER)
     if trial.witness:
         return _refutation(trial, functions, columns, partial(attempt, NUMERICAL))
 
@@ -152,10 +160,7 @@ def _decide(sides: sp.Tuple, spans: list[Span], columns: int) -> tuple:
     if symbolic(all, (proves(difference, spans, agreed) for difference in differences)):
         return PROVED
     if agreed and covered and not functions:
-        return (
-            "numerical",
-            f"they agree to {trial.digits} digits wherever tried; this is not a proof.",
-        )
+        return "numerical", AGREE.format(trial.digits)
     return UNCLEAR if not agreed else EXAMPLE if functions else BRANCH
 
 
@@ -171,9 +176,12 @@ def _prepare(sides: sp.Tuple, spans: list[Span]) -> tuple[list[sp.Expr], Compari
 
 def _saw_every_case(trial: Comparison) -> bool:
     """Whether each case of each Piecewise was tried, of those that the domain allows."""
+    tried = [
+        trial.known[point] for point, outcome in trial.outcomes.items() if outcome != "unclear"
+    ]
     for f in trial.formulas.atoms(sp.Piecewise):
         cases = sp.Piecewise(*((i, condition) for i, (_, condition) in enumerate(f.args)))
-        seen = {str(value(cases, known)) for known in trial.known.values() if f in known}
+        seen = {str(value(cases, known)) for known in tried if f in known}
         if seen and {str(i) for i, _ in on_domain(cases, trial.spans).args} - seen:
             return False
     return True

@@ -21,6 +21,7 @@ from .functions import NAN, operation
 CALCULUS = (sp.Integral, sp.Sum, sp.Product, sp.Limit)
 WAVES = (sp.sin, sp.cos, sp.besselj)
 RADIANS = 3  # An integral is a series whose terms are this much of its slowest wave.
+MAX_TERMS = 100_000  # of a finite sum
 TOTAL_BITS = 256  # for the terms of an integral or a sum
 SHARP_POWER = 100  # A power as high as this can make a narrow peak, as a function can.
 FLOOR_STEPS = range(-2, 7)  # The steps of a floor that are looked at.
@@ -123,7 +124,8 @@ def _across(e: sp.Expr, x: sp.Symbol, point: dict, low: acb, high: acb, whole: b
     def finite(g: Callable, a: Any, b: Any) -> Any:
         if whole:
             ends: Any = (acb(end).unique_fmpz() for end in (a, b))
-            return sum(g(fmpq(n)) for n in range(*ends))
+            indices = range(*ends)
+            return NAN if indices[MAX_TERMS:] else sum(map(g, map(fmpq, indices)))
         return integral(lambda r: g((a + b * r) / (1 + r)) * (b - a) / (1 + r) ** 2)
 
     def piece(a: acb, b: acb) -> acb:

@@ -113,7 +113,7 @@ def _by_sympy(e: sp.Expr, *values: Any) -> acb:
 
 def blur(value: Any, error: Any) -> acb:
     """`value` with a further error, in both its real and its imaginary part."""
-    return value + acb(arb(0, error), arb(0, error))
+    return value + error * acb(arb(0, 1), arb(0, 1))
 
 
 def to_sympy(value: acb) -> sp.Expr:

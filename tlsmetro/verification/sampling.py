@@ -19,7 +19,7 @@ Point = dict[sp.Symbol, sp.Expr]
 PLAIN = sp.S((2, 3, -2, "1/2", 5, "-1/2", 7, "3/4", "1/3", -3, "1/5"))
 EIGHTHS = sp.S((1, "1/3", 3, "1/7", 7))  # the ratios that divide a range into eighths
 TURNS = sp.S(("1 + 2*I", "-1 + I/2", "I", "-1 - I/3", "1 - I"))  # into the complex plane
-SIZES = {"typical": [r for r in RATIOS if 0.1 < r < 10], "scale": RATIOS[::3]}
+SIZES = {"typical": [r for r in RATIOS if 0.1 < r < 10], "scale": RATIOS[7:-6:3]}  # to 1e±100
 BESIDE = sp.Rational(1, 10**40)  # Each side of a landmark is tried, at this distance.
 # From how many landmarks of the other symbols each symbol is moved, with cases and without.
 BASES_WITH_CASES, BASES_WITHOUT = 100, 2
@@ -79,9 +79,10 @@ def _values(span: Span, kind: str) -> list[sp.Expr]:
         own = rng.uniform(0.9, 1.1)
         values = grid(*span.ends, [sp.Rational(f"{own * r:.7e}") for r in SIZES[kind]])
         rng.shuffle(values)
-    if not (span.stated or span.symbol.is_extended_real):
-        values[3::2] = map(mul, values[3::2], cycle(TURNS))
-    return span.admit(values)
+    if not (span.stated or span.whole or span.symbol.is_extended_real):
+        values[4::2] = map(mul, values[4::2], cycle(TURNS))
+    inside = kind != "plain" and not span.whole  # To ask the interval about each is slow.
+    return (span._replace(stated=None) if inside else span).admit(values)
 
 
 def sweep(spans: list[Span], kind: str) -> Iterator[Point]:
