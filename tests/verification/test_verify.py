@@ -93,6 +93,7 @@ FALSEHOODS = [
     (Piecewise((sp.erfc(x), x < 10**9), (0, True)), sp.erfc(x), None),
     (sp.KroneckerDelta(n, 1234), 0, None),
     (sp.Sum(k, (k, 1, n)), n * (n - 1) / 2, None),
+    (sp.Sum(k, (k, 1, n)), n * (n + 1) / 2 + sp.binomial(n, 20), None),
     (exp(pi * sqrt(163)), 262537412640768744, None),
     (ONE + exp(-(10**12) * (log(a) - 1) ** 2), 1, None),
     (sp.re(sqrt(TINY - (cos(x) - x) ** 2)), 0, None),

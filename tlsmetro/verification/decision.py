@@ -33,7 +33,7 @@ FEWEST = 3  # It needs this many too, if there are symbols.
 FIRST = [(NUMERICAL, "plain", 6), (NUMERICAL, "typical", 3)]
 LATER = [(NUMERICAL, kind, None) for kind in ("plain", "typical", "scale", "special")]
 FIRST_IF_SLOW = [(NUMERICAL, "plain", 3)]
-LATER_IF_SLOW = [(60, "typical", 6), (4, "plain", None), (60, "special", None)]
+LATER_IF_SLOW = [(60, "typical", 6), (6, "plain", None), (60, "special", None)]
 UNVALUED = (AppliedUndef, sp.DiracDelta)  # A proof can do without their values.
 
 PROVED = "proved", "the two sides are exactly equal."
