@@ -20,9 +20,9 @@ from .problems import listed
 from .view import Axis, dot, panel, view
 
 SHOTS = 60
-# Quantiles of the prior, at least two to the narrowest standard deviation that SHOTS reach. Such a
+# Quantiles of the prior, at least one to the narrowest standard deviation that SHOTS reach. Such a
 # grid is enough for so few shots, and gives all their posteriors in the time of one exact one.
-QUANTILES = np.linspace(0, 1, 4001)[1::2]
+QUANTILES = np.linspace(0, 1, 2001)[1::2]
 
 
 class Contest(NamedTuple):

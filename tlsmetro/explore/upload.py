@@ -179,4 +179,7 @@ def fit() -> Explorer:
         "Above: simulated click fractions against delay, with a decaying fringe fitted through "
         "them. Below: the residuals, scattered evenly and mostly within two standard deviations."
     )
-    return Explorer(figure, draw, controls, alt)
+    explorer = Explorer(figure, draw, controls, alt)
+    for kind in reversed(SIMULATED):  # render each one's axes now, so that the menu answers at once
+        controls["kind"].value = kind
+    return explorer
