@@ -18,6 +18,8 @@ REACH = 10  # an analogue level may lie this many times the data's spread beyond
 SHARE = 0.6  # of the best rough fit's gain, that another needs to be worth refining
 LUCK = 12  # the χ² by which noise may put the true valley behind in a rough fit
 HEAVY = 100  # times the lower quartile; no row weighs more at first, or it would drown the rest
+MARGIN = 0.03  # of the signal's range; keeps a start off 0 and 1, where the likelihood is steep
+RIDGE = 1e-10  # keeps a matrix invertible when two parameters have the same effect
 FLAT = 1e-30  # stands for the spread of a signal that has none
 ROUNDING = 1e-5  # of a template's sum of squares, in single precision
 
@@ -117,6 +119,19 @@ class Curve(Response):
     def handicaps(self, points: Array) -> Any:
         """What is added to the deviance of each fit, for the freedom that it has taken."""
         return np.zeros(len(points))
+
+    def levelled(self, starts: Array) -> Array:
+        """The `starts`, completed by the levels that least squares gives them."""
+        n = len(self.levels)
+        flat = np.hstack([starts, np.zeros((len(starts), n))])
+        basis = np.stack(self.trace(self.u, flat.T[..., None])[1][-n:], 1)
+        weighted = basis * self.share
+        excess = weighted @ (self.data.signal - self.mean)[:, None]
+        levels = (
+            self.mean + np.linalg.solve(weighted @ basis.mT + RIDGE * np.eye(n), excess)[..., 0]
+        )
+        margin = MARGIN * np.ptp(self.data.signal) * np.array([1, -1])
+        return np.hstack([starts, levels.clip(*self.bounds[:, 0, -1] + margin)])
 
     def terms(self, excess: Array) -> Array:
         """What a rough fit sums over the rows: the weights times 1, the excess and the baseline."""

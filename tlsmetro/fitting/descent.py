@@ -5,20 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from .._checks import Array
-from .curves import Curve
+from .curves import RIDGE, Curve
 from .measurements import Measurements
 
 MAX_STEPS = 40
 # The first damping, its factors after a good step and a bad one, and the least that a bad one adds.
 DAMPING, EASE, STIFFEN, STIFF = 1e-3, 0.2, 6, 3e-3
-FIRST_STEP = 0.88  # is cut this short, to keep levels off 0 and 1, where the likelihood is steep
-RIDGE = 1e-10  # keeps a matrix invertible when two parameters have the same effect
-TRIAL_STEPS, TOO_SLOW = 2, 5  # after the first, a descent ends if it needs so many to catch up
+TOO_SLOW = 5  # after its first step, a descent ends if it needs so many to catch up
 # Of the descents that are hopelessly far behind, so many times fewer go on at each step, down to
 # a few for each shape.
 HOPELESS, THINNING, KEPT = 20, 1.5, 4
 # A descent that outlasts the usual steps is crawling, and each promise counts this much less.
-USUAL_STEPS, IMPATIENCE = 4, 1.7
+USUAL_STEPS, IMPATIENCE = 3, 1.7
 
 
 def minimise(
@@ -28,7 +26,6 @@ def minimise(
     bounds: Array,
     tolerance: float,
     goal: float = np.inf,
-    first: float = FIRST_STEP,
 ) -> tuple[Array, Array]:
     """Fisher scoring, damped as by Levenberg and Marquardt, within the `bounds` of each start.
 
@@ -54,16 +51,16 @@ def minimise(
         step, promised = _step(moments[live] / noise, damping[live], *(bounds - points)[:, live])
         worth = promised / IMPATIENCE ** max(steps - USUAL_STEPS, 0)
         going = worth > tolerance
-        if steps >= TRIAL_STEPS and going.any():
+        if steps and going.any():
             scores = deviance / noise + curve.handicaps(points)
             behind = scores[live] - min(scores.min(), goal / noise)
             rank = np.sum((behind[:, None] > behind) & (shapes[live, None] == shapes[live]), 1)
-            ahead = rank < max(KEPT, len(points) / THINNING**steps / 2)
+            ahead = rank < max(KEPT, len(points) / THINNING**steps / 3)
             going &= (worth * TOO_SLOW > behind) & (ahead | (behind < HOPELESS))
         live = live[going]
         if not live.size:
             break
-        trial = (points[live] + step[going] * (1 if steps else first)).clip(*bounds[:, live])
+        trial = (points[live] + step[going]).clip(*bounds[:, live])
         new = expanded(trial)
         gained = (deviance[live] - new[0]) / noise
         better = gained > 0

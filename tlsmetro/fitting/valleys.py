@@ -9,8 +9,8 @@ import numpy as np
 
 from .._checks import Array
 from .._numerics import TINY
-from .curves import Curve
-from .descent import HOPELESS, RIDGE, minimise, scaled
+from .curves import RIDGE, Curve
+from .descent import HOPELESS, minimise, scaled
 from .measurements import Measurements
 from .scatter import PLAUSIBLE, Z90, Scatter, reweighted
 
@@ -36,11 +36,9 @@ POSITIVE = ("decay_time", "decay_amplitude", "pi_pulse", "pulse_length", "rabi_f
 
 def search(curve: Curve, starts: Array, rival: Valleys | None = None) -> Valleys:
     """Fit a curve from `starts` that leave out its levels. See `Valleys` for the `rival`."""
-    # From a flat signal, the first step of a descent is the least-squares fit of the levels alone.
-    rows, flat = curve.rows, np.full((len(starts), len(curve.levels)), curve.mean)
-    capped = np.any(curve.weights < curve.data.weights)
+    rows, capped = curve.rows, np.any(curve.weights < curve.data.weights)
     data = replace(curve.data, weights=curve.weights) if capped else curve.data
-    first = Valleys(curve, rows, data, np.hstack([starts, flat]), rival)
+    first = Valleys(curve, rows, data, curve.levelled(starts), rival)
     if rows.noise == "scatter":
         # The first fit shows the noise. A point draws the curve to itself, and so hides a share of
         # its own variance, which repeats of a setting divide between them.
@@ -209,7 +207,7 @@ class Valleys:
                 break
             starts, tried = fits + following * (ends - tried)[:, None], ends
             held = np.where(moved, ends[:, None], bounds).reshape(2, -1, self.best.size)
-            points, reached = minimise(curve, self.data, np.vstack(starts), held, ROUGHLY, first=1)
+            points, reached = minimise(curve, self.data, np.vstack(starts), held, ROUGHLY)
             fits = points.reshape(starts.shape)
             scores = reached.reshape(good.size, -1) - self.deviances[good] + self.scores[good]
             # Were the profile a parabola, the move should be this many times longer. Later moves
