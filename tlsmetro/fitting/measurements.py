@@ -137,6 +137,8 @@ class Measurements:
         array([8., 6.])
         """
         keys = np.zeros(self.signal.size) if self.settings is None else self.settings
+        if np.all(np.diff(keys) > 1e-15 * np.abs(keys[1:])):
+            return self
         distinct, group = np.unique(keys, return_inverse=True)
         new = np.diff(distinct, prepend=-np.inf) > 1e-15 * np.abs(distinct)  # 0.1 + 0.2 is 0.3
         merged = self.merged((np.cumsum(new) - 1)[group])
