@@ -28,6 +28,8 @@ def real(name: str, value: ArrayLike, *, infinite: bool = False) -> Array:
     except (TypeError, ValueError):
         message = f"{name} must be a real number or an array of them, got {value!r:.60}"
         raise TypeError(message) from None
+    if values is not value and hasattr(value, "filled") and np.ma.is_masked(value):
+        raise ValueError(f"{name} must have no masked entries; leave those out")
     if infinite:
         return require(name, values, ~np.isnan(values), "a number")
     return require(name, values, np.isfinite(values), "finite")

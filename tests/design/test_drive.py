@@ -243,3 +243,8 @@ def test_a_whole_number_control_stays_whole(search):
     model = tm.Model.from_probability(fringe, x, controls={n: 1})
     best = search(model, 0, bounds={n: (1, 500)})  # F = n^2 exp(-2n/23.7)
     assert best.controls == {"n": 24} and best.equivalent == []
+
+
+def test_a_decay_that_is_over_within_the_first_step_of_the_grid():
+    best = tm.optimal_drive(tm.Ramsey(t2=5e-6, phase=np.pi / 2), 0, bounds={"t": (0, 1)})
+    assert best.controls["t"] == pytest.approx(5e-6, rel=1e-4)

@@ -238,3 +238,14 @@ def test_many_short_rounds_share_one_wait_for_a_bar(monkeypatch):
     counts = RAMSEY.replace(t2=5).sample(1.3, 10**4, rng=1)
     tm.posterior(RAMSEY, FREQUENCY, counts, 10**4, nuisance={"omega": tm.Uniform(-0.5, 0.5)})
     assert bars and min(bars) < 8
+
+
+def test_a_narrow_line_of_a_function_along_the_nuisance_is_found():
+    def line(x, centre):
+        return 0.05 + x * np.exp(-(((centre - 3.3) / 0.002) ** 2))
+
+    model = tm.Model.from_function(line, 0.3, {"centre": 1})
+    post = tm.posterior(
+        model, tm.Uniform(0.1, 0.9), 60, 100, nuisance={"centre": tm.Uniform(0, 10)}
+    )
+    assert (post.mean(), post.marginal("centre").mean()) == pytest.approx((0.66588, 3.3), abs=1e-5)

@@ -173,3 +173,25 @@ def test_a_narrow_line_without_a_formula_is_found_under_an_endless_prior():
     slope = tm.Model.from_function(lambda x: 0.5 + np.arctan(x) / np.pi, 1)
     with pytest.raises(ValueError, match="far into the tail"):
         tm.posterior(slope, tm.Gaussian(0, 0.01), 900_000, 10**6)
+
+
+def test_probabilities_of_counts_keep_their_digits_at_the_most_shots():
+    model, shots = tm.Ramsey(t=1), 10**12
+    found = tm.log_likelihood(model, np.pi / 2, shots // 2, shots)
+    assert found == pytest.approx(-np.log(np.pi * shots / 2) / 2, abs=1e-8)
+    evidence = tm.posterior(model, tm.Uniform(0, np.pi), 3 * 10**11, shots).log_evidence
+    assert evidence == pytest.approx(-np.log(np.pi * shots * 0.21**0.5), abs=1e-8)
+
+
+def test_a_long_chain_of_posteriors_can_be_pickled():
+    post = UNIT
+    for _ in range(300):
+        post = tm.posterior(tm.Ramsey(), post, 1, 2)
+    assert pickle.loads(pickle.dumps(post)).mean() == post.mean()
+
+
+def test_masked_counts_and_changes_to_a_table_are_refused():
+    with pytest.raises(ValueError, match="counts must have no masked"):
+        tm.posterior(tm.Ramsey(t=[1, 2]), UNIT, np.ma.masked_equal([3, 0], 0), 10)
+    with pytest.raises(ValueError, match="read-only"):
+        tm.outcomes(tm.Ramsey(), UNIT, 3).counts += 1

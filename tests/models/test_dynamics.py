@@ -408,3 +408,40 @@ def test_each_step_and_setting_meets_its_own_switches():
     model = from_sequence(steps, x, PLUS, PLUS, {w: [3, 6, 9]}, time=t)
     expected = (50 * np.pi / 3 * np.array([1, 0, 1 / 3])) ** 2
     assert_allclose(model.qfi([[0.1], [0.2]]), [expected] * 2, 1e-9, 1e-15)
+
+
+def test_slopes_where_a_switch_meets_another_or_the_end_of_a_step():
+    at, pulse = 1 + np.array([0, -2e-16, 1e-13, 1e-12, 1e-10, -1e-8]), sp.Heaviside(x - t) * X / 2
+    halves = from_sequence([(pulse, 1), (pulse, 1)], x, ground, excited, time=t)
+    assert_allclose(halves.slope(at), np.sin(at) / 2, rtol=1e-8)
+    handed_over = from_hamiltonian(pulse + pulse.subs(x, 1), x, ground, t, excited, {t: 2})
+    assert_allclose(handed_over.slope(at), np.sin(at + 1) / 2, rtol=1e-8)
+
+
+@pytest.mark.parametrize("quantum", [False, True])
+def test_what_an_echo_cancels_confounds_nothing(quantum):
+    half = (x * sp.sin(t) + g) * Z / 2, sp.pi
+    echo = from_sequence([half, X, half], x, PLUS, PLUS, {g: 0.37}, time=t)
+    assert_allclose(tm.fisher_matrix(echo, 0.1, [g], quantum).variance, [1 / 16, np.inf])
+
+
+def test_a_time_or_a_loss_that_would_be_ignored_is_refused():
+    with pytest.raises(ValueError, match="tau would be held fixed"):
+        from_hamiltonian(x * sp.cos(tau) * Z, x, PLUS, 2 * tau, PLUS, {tau: 1})
+    with pytest.raises(ValueError, match="value would not be used"):
+        from_sequence([(x * sp.cos(t) * Z, 2)], x, PLUS, PLUS, {t: 1}, time=t)
+    with pytest.raises(ValueError, match="Hermitian"):
+        from_sequence([(1e7 * x * Z - sp.diag(1e-3j, 0), 5)], x, PLUS, PLUS).probability(1)
+
+
+def test_a_phase_may_be_a_root_of_minus_one():
+    phases = sp.root(-1, 3), sp.exp(sp.I * sp.pi / 3)
+    models = [from_hamiltonian(x * X, x, ground, 2, excited, jumps=[X + c * Z]) for c in phases]
+    assert models[0].probability(0.4) == pytest.approx(models[1].probability(0.4))
+
+
+def test_the_formula_is_derived_from_a_copy_of_the_controls():
+    times = np.array([1.0, 2])
+    model = from_sequence([(x * Z, tau)], x, PLUS, PLUS, {tau: times})
+    times[:] = -1
+    assert float(model.formula("probability").subs({x: 1, tau: 1})) == pytest.approx(np.cos(1) ** 2)

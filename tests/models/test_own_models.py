@@ -287,3 +287,23 @@ def test_only_what_cannot_be_told_apart_has_infinite_variance():
 def test_the_fisher_matrix_takes_the_limit_at_the_bottom_of_a_fringe():
     matrix = tm.fisher_matrix(tm.Ramsey(t=2), 0, ["phase"]).matrix
     assert matrix.ravel() == pytest.approx([4, 2, 2, 1])
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        sp.erfi(x),
+        sp.erfinv(x),
+        sp.elliptic_k(x),
+        sp.elliptic_e(x),
+        sp.elliptic_f(x, sp.S.Half),
+        sp.hermite(3, x, evaluate=False),
+        sp.re(sp.exp(-((x + sp.I) ** 2)) * sp.erfc(1 - sp.I * x)),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_more_special_functions(f):
+    model, p = from_probability(1 / (1 + f**2), x, domain=(0.1, 0.9)), 1 / (1 + f**2)
+    low, high = (complex(p.subs(x, 0.4 + step)).real for step in (-1e-5, 1e-5))
+    found = model.probability(0.4), model.slope(0.4)
+    assert found == pytest.approx([(low + high) / 2, (high - low) / 2e-5])

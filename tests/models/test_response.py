@@ -118,3 +118,59 @@ def test_bad_input_is_named(call, message):
 def test_a_response_has_only_the_two_methods_that_a_user_writes():
     methods = {name for name, member in vars(tm.Response).items() if callable(member)}
     assert {name for name in methods if not name.startswith("_")} == {"probability", "state"}
+
+
+@pytest.mark.parametrize(
+    ("value", "unit"),
+    [(2 * np.pi * 5e9, 1), (0, 1e-9), (0, 1e12), (1e-17, 1), (1e-9, 1), (3e-24, 1e-24)],
+)
+def test_the_slope_along_a_control_needs_no_scale(value, unit):
+    model = from_function(lambda x, c: np.sin(x + (c - value) / unit) ** 2, 0.5, {"c": value})
+    assert_allclose(model.gradient(1, "c"), np.sin(2) / np.array([1, unit]), rtol=1e-7)
+
+
+def test_slopes_at_the_end_of_a_control_and_of_a_tiny_probability():
+    model = from_function(lambda x, c: c * np.sin(x) ** 2, 0.5, {"c": 1})
+    assert model.gradient(1.5, "c")[1] == pytest.approx(np.sin(1.5) ** 2)
+    cold = from_function(lambda T: 1 / (1 + np.exp(1 / T)), 0.05, domain=(0, 9))
+    assert_allclose(cold.slope(0.02), 2500 * np.exp(-50), rtol=1e-7)
+
+
+def test_a_control_without_effect_confounds_nothing():
+    model = from_function(lambda x, c: np.sin((x + c) - c) ** 2, 0.5, {"c": 0.37})
+    assert_allclose(tm.fisher_matrix(model, 0.7, ["c"]).variance, [0.25, np.inf])
+
+
+def test_habits_of_ordinary_code():
+    def doubled(x, t):
+        t *= 2
+        return np.sin(x * t) ** 2
+
+    ramp = from_function(
+        np.vectorize(lambda x: 0 if x <= 0 else x), 1
+    )  # its first result is an int
+    assert_allclose(ramp.probability([0, 0.5]), [0, 0.5])
+    slopes = from_function(doubled, 0.2, {"t": [1, 2]}).slope([[0.3], [0.3]])
+    assert_allclose(slopes[0], [2 * np.sin(1.2), 4 * np.sin(2.4)])
+    assert (
+        from_function(lambda x, n: x / len(range(n)), 1, {"n": np.int64(2)}).probability(1) == 0.5
+    )
+    with pytest.raises(ValueError, match="each x by itself"):
+        from_function(lambda x: x / x.max(), 1).probability([1, 2])
+
+
+def test_a_response_is_copied_and_its_state_checked():
+    class Mixture(tm.Response):
+        resolution, trace = 0.1, 1
+
+        def probability(self, x):
+            return x
+
+        def state(self, x):
+            return self.trace * np.array([np.diag([p, 1 - p]) for p in x])
+
+    model = tm.Model(response := Mixture())
+    response.trace = 2
+    assert model.qfi(0.5) == pytest.approx(4)
+    with pytest.raises(ValueError, match="normalised"):
+        tm.Model(response).qfi(0.5)

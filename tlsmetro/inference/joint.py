@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 PIECES = 4, 2  # of a finite support of x and of y, at first; p is mostly quicker in x
 APPROACH = 20  # the panels by which first_edges approaches an end at zero
 BULK = 25  # e-folds by which a prior falls within the range where landmarks are sought
+#: A Python function is scanned at this many values of y. A line is narrow if p bends by this share
+SCAN, BEND = 4001, 1e-3  # of its range from one to the next: a width of under a hundredth.
 
 
 class JointPosterior(Marginal):
@@ -185,7 +187,8 @@ def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
         slopes = abs(model.gradient(Panels(grid[:-1], grid[1:]).x.reshape(-1, 1, 1), name))
         along_x, along_y = slopes.reshape(-1, 2).max(0)
         pieces = np.ptp(y) * along_y / (PANEL * model.solver.resolution * along_x or np.inf)
-        marks[1] = np.linspace(y[1], y[2], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
+        even = np.linspace(y[1], y[2], int(min(pieces, MAX_CELLS)) + 2)[1:-1]
+        marks[1] = np.append(even, _scanned_lines(likelihood, x, np.linspace(y[1], y[2], SCAN)))
     edges = []
     for axis, prior in enumerate(priors):
         points = np.append(prior.break_points, marks[axis])
@@ -198,3 +201,14 @@ def _first_edges(priors: list[Prior], likelihood: Likelihood) -> list[Array]:
                 ends = np.append(0, ends[APPROACH:])
         edges.append(ends)
     return edges
+
+
+def _scanned_lines(likelihood: Likelihood, x: Array, y: Array) -> Array:
+    """Break points at the narrow lines that show along the even grid y, at any of a few x."""
+    p = likelihood.probabilities(x[:, None], y)[0]
+    least = BEND * np.ptp(p, axis=1, keepdims=True) + 10 * likelihood.model.noise
+    (bent,) = (abs(np.diff(p, 2, axis=1)) > least).any(axis=(0, 2)).nonzero()
+    panel = 2 * PANEL  # steps of the scan, which are then a little wider than the nodes' gaps
+    return y[panel:-1:panel][
+        np.isin(np.arange(1, SCAN // panel), [bent // panel, bent // panel + 1])
+    ]

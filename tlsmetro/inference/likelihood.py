@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, rel_entr
+from scipy.special import gammaln, rel_entr, xlogy
 
 from .. import _checks
 from .._checks import Array
@@ -40,6 +40,13 @@ def check_counts(counts: ArrayLike, shots: ArrayLike) -> tuple[Array, Array]:
 def log_choose(shots: Array | float, counts: np.ndarray) -> Array:
     """The logarithm of the binomial coefficient C(shots, counts)."""
     return gammaln(shots + 1) - gammaln(counts + 1) - gammaln(shots - counts + 1)
+
+
+def _stirling(n: Array) -> Array:
+    """ln n! - n ln n + n, by Stirling's series where that cancels."""
+    large = np.maximum(n, MANY_SHOTS)
+    series = np.log(2 * np.pi * large) / 2 + 1 / (12 * large)
+    return np.where(n < MANY_SHOTS, gammaln(n + 1) - xlogy(n, n) + n, series)
 
 
 def _sum(first: Array, second: Any) -> Array:
@@ -100,7 +107,11 @@ class Binomial:
     @cached_property
     def constant(self) -> Array:
         """All that the :meth:`kernel` leaves out of the log-likelihood."""
-        return log_choose(self.shots, self.counts).sum(-1) + self.shift
+        if self.total <= MANY_SHOTS:
+            return log_choose(self.shots, self.counts).sum(-1)
+        # The large terms would cancel, so start from the log-probability of a perfect fit.
+        perfect = _stirling(self.shots) - _stirling(self.counts) - _stirling(self.misses)
+        return perfect.sum(-1) - self.kernel(self.rates, self.misses / np.maximum(self.shots, 1))
 
     def impossible(self, p: Array, q: Array) -> Any:
         """Whether the counts include an outcome that has no probability."""

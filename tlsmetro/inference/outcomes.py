@@ -69,6 +69,7 @@ class Outcomes:
             )
         self.ties = _checks.choice("ties", ties, ("lowest", "highest"))
         self.counts = np.arange(self.shots + 1)
+        self.counts.flags.writeable = False
         self._product = Table(self.prior, Likelihood.of(model, 0, self.shots))
         self._columns: dict[Any, Array] = {}
         # Either way, a table that is improper or would take too long is refused at once.

@@ -74,10 +74,11 @@ class Posterior(Product, Prior):
     def log_evidence(self) -> float:
         """The logarithm of the probability of these counts, averaged over the prior."""
         self.prior.require_proper()
-        total = self.log_normaliser - self.prior.log_normaliser + self.likelihood.data.shift
+        shift = self.likelihood.data.shift - self.record.data.shift
         if isinstance(self.prior, Posterior) and self.base is not self.prior:  # a joined record
-            total -= self.prior.likelihood.data.shift
-        return float(total + self.record.data.constant - self.record.data.shift)
+            shift -= self.prior.likelihood.data.shift
+        total = self.log_normaliser - self.prior.log_normaliser + self.record.data.constant
+        return float(total + shift)
 
     @cached_property
     def _grid(self) -> Array:
@@ -278,6 +279,13 @@ class Posterior(Product, Prior):
         valleys = [x[a + logs[a : b + 1].argmin()] for a, b in pairwise(starts)]
         shares = np.diff(self.cdf([-np.inf, *valleys, np.inf]))
         return self._tops[shares[: starts.size] >= least]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The earlier posteriors go first, so that pickle does not recurse down a long chain."""
+        chain = [self.prior]
+        while isinstance(chain[-1], Posterior):
+            chain.append(chain[-1].prior)
+        return {"_chain": chain[::-1]} | vars(self)
 
     def __repr__(self) -> str:
         return describe(self, self.peaks)

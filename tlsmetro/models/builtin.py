@@ -184,6 +184,7 @@ def _ramsey() -> ClosedForm:
             "cfi": [t**2 * share(swing**2, impurity)],
             "qfi": [(contrast * t) ** 2],
         },
+        features=contrast,
         textbook=textbook,
         checks={"t": non_negative, "t2": _positive_or_infinite},
         length=t,

@@ -22,7 +22,7 @@ from .stable import chop, cos_root, group, plain, share, stabilised
 class ClosedForm(Declared):
     """Every quantity is derived in SymPy, and compiled when it is first needed."""
 
-    #: The readings of `quantities.py`.
+    #: The readings: p and 1 - p, and for a state rho_ee, rho_gg, Re rho_eg, Im rho_eg and det rho.
     expressions: Sequence[sp.Expr]
     #: Quantities that are given ready, and not derived from those.
     forms: Mapping[str, Sequence[sp.Expr]] = field(default_factory=dict)
@@ -30,6 +30,7 @@ class ClosedForm(Declared):
     trusted: bool = False
     #: What :meth:`formula` shows for p, if that is not the first expression.
     textbook: sp.Expr | None = None
+    #: What must not be negative, each with its complaint. Without them p is clipped to [0, 1].
     conditions: Conditions = field(default_factory=dict)
 
     def __post_init__(self) -> None:

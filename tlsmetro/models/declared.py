@@ -23,7 +23,8 @@ def real_symbols(symbols: Mapping[str, sp.Symbol]) -> dict[str, sp.Symbol]:
 class Declared(Solver):
     """The base of closed forms and of dynamics that are solved numerically."""
 
-    #: An expression with the narrow resonances, steps and kinks that p has.
+    #: An expression with the narrow resonances, steps and kinks that p has. If a line's
+    #: denominator or exponent is not in it, inference may step over that line.
     features: sp.Basic = sp.S.Zero
     #: How long a shot takes.
     length: sp.Expr | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -47,7 +48,7 @@ class Draft:
 
     def __init__(self, x: sp.Symbol, controls: Mapping, domain: Any, label: str | None) -> None:
         self.x, self.keys = variable("x", x), list(controls)
-        self.values = {str(getattr(key, "name", key)): value for key, value in controls.items()}
+        self.values = {str(getattr(k, "name", k)): copy(value) for k, value in controls.items()}
         widest = 0.0 if x.is_nonnegative else -np.inf, 0.0 if x.is_nonpositive else np.inf
         low, high = _checks.interval("domain", widest if domain is None else domain, infinite=True)
         if low < widest[0] or high > widest[1]:
@@ -104,6 +105,7 @@ class Draft:
             lambda e: e.is_Pow and not e.exp.is_integer and e.base.is_nonpositive,
             lambda e: (-1) ** e.exp * (-e.base) ** e.exp,
         )
+        item = item.replace(lambda e: e.is_Pow and e.is_number and e.base == -1, sp.expand_complex)
         self.has_roots |= bool(radicands(item))
         steps = (sp.Mod, sp.frac, sp.ceiling)
         return item.replace(lambda e: isinstance(e, steps), lambda e: e.rewrite(sp.floor))
@@ -164,7 +166,7 @@ class Draft:
         return {
             "symbols": self.symbols,
             "checks": {
-                name: partial(_as_assumed, s, _is_time(s, length)) for name, s in named.items()
+                name: partial(_as_assumed, s, is_time(s, length)) for name, s in named.items()
             },
             "length": length,
             "label": self.label,
@@ -234,7 +236,7 @@ def _rejoin_exponential(product: sp.Expr) -> sp.Expr:
     return sp.Mul(sp.sign(number), *factors, sp.exp(waves[0].exp + sp.Rational(float(shift))))
 
 
-def _is_time(symbol: sp.Symbol, length: sp.Expr | None) -> bool:
+def is_time(symbol: sp.Symbol, length: sp.Expr | None) -> bool:
     """Whether `symbol` is a time within the `length` of a shot, and not a frequency or a count."""
     return bool(
         length and length.has(symbol) and length.is_polynomial(symbol) and not symbol.is_integer

@@ -62,6 +62,18 @@ class Dynamics(Declared):
         closed = self.once(self.solve)
         return (closed.with_readout if self.has_readout else closed).formula(quantity)
 
+    @np.errstate(invalid="ignore")
+    def evaluate(self, quantity: str, at: Point, others: tuple[str, ...]) -> Numbers:
+        results = super().evaluate(quantity, at, others)
+        if others and quantity != "slope":
+            # What an echo cancels leaves rounding, which would seem to confound the other unknowns.
+            matrix = results.reshape(len(others) + 1, -1, *results.shape[1:])
+            for i, name in enumerate((self.unknown, *others)):
+                deaf = matrix[i, i] * self.width(name, at) ** 2 < self.noise**2
+                matrix[i], matrix[:, i] = np.where(deaf, 0, [matrix[i], matrix[:, i]])
+            return matrix.reshape(results.shape)
+        return results
+
     def readings(self, at: Point, along: str | None) -> Numbers:
         if 0 in (shape := shape_of(at)):
             return np.zeros((7, *shape))

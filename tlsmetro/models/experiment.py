@@ -12,7 +12,7 @@ from ..symbolic.algebra import vanishes
 from ..symbolic.inputs import expression, is_matrix, matrix, variable
 from ..verification.decision import closed_form
 from .closed_form import ClosedForm
-from .draft import KET_OR_MATRIX, Draft, radicands
+from .draft import KET_OR_MATRIX, Draft, is_time, radicands
 from .dynamics import Dynamics
 from .hermitian import determinant, parts
 from .landmarks import sharp_parts
@@ -54,6 +54,13 @@ class Experiment(Draft):
                 raise TypeError(f"with a frame, time must be the Symbol for time in it, got {time}")
             self.steps.append(Step(self._operator("frame", frame)))
         self._read(initial, click, jumps)
+        inside = sp.Tuple(*sp.Tuple(self.steps[0].operator, *self.jumps).atoms(sp.Function))
+        times = {s.name for s in time.free_symbols - {self.x} if is_time(s, time)}
+        if frozen := times & {symbol.name for symbol in inside.free_symbols}:
+            raise ValueError(
+                f"with time={time}, {min(frozen)} would be held fixed in H and the jumps. If they "
+                "change with time, give time as one symbol; if not, use from_sequence"
+            )
         if frame is not None:
             self._enter_frame()
         timed = any(H.has(CLOCK) for H, length in self.steps if length is not None)
@@ -79,6 +86,12 @@ class Experiment(Draft):
                 read[id(step)] = self._operator(name, step)
             self.steps.append(Step(read[id(step)], length))
         self._read(initial, click, jumps)
+        lengths = sp.Tuple(*{step.length for step in self.steps} - {None}, self.initial, self.click)
+        if time in self.symbols.values() and not lengths.has(time):
+            raise ValueError(
+                f"the clock {time} runs to the end of the steps, so its value would not be used; "
+                "leave it out of controls, or put it in a duration"
+            )
         return self.dynamics()
 
     def _operator(self, name: str, value: Any) -> sp.ImmutableMatrix:

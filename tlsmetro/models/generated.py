@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy import special
 from sympy.printing.numpy import SciPyPrinter
 
 from .._checks import Array
@@ -15,6 +16,15 @@ from .points import Point, shape_of
 STEPS = (sp.floor, sp.sign, sp.Heaviside)
 # Of all powers, NumPy is quick at squares only.
 _POWERS = {-1: "(1/({0}))", 3: "(({0})**2*({0}))", 4: "((({0})**2)**2)"}
+# What SciPy has, but SymPy does not print for it.
+_SPECIAL = {
+    "erfi": special.erfi,
+    "erfinv": special.erfinv,
+    "elliptic_k": special.ellipk,
+    "elliptic_f": special.ellipkinc,
+    "elliptic_e": lambda *args: (special.ellipeinc if args[1:] else special.ellipe)(*args),
+    "hermite": lambda n, u: special.eval_hermite(np.int64(n), u) / (n % 1 == 0),
+}
 BLOCK = 12_000  # points at a time: the formula's intermediate arrays then stay in the cache
 
 
@@ -57,11 +67,14 @@ def lambdified(exprs: tuple, in_mpmath: bool = False) -> tuple[list[str], Callab
     with sp.evaluate(False):
         steps = [(name, step.xreplace(arguments)) for name, step in steps]
         results = [result.xreplace(arguments) for result in results]
-    options = {"fully_qualified_modules": False, "user_functions": {f: f for f in stable.NUMPY}}
+        if whole.has(sp.I) and not in_mpmath:  # such as z + conj(z), in a Voigt profile
+            results = list(map(sp.Function("if_real"), results))
+    functions = stable.NUMPY | _SPECIAL
+    options = {"fully_qualified_modules": False, "user_functions": {f: f for f in functions}}
     return [symbol.name for symbol in symbols], sp.lambdify(
         list(arguments.values()),
         results,
-        modules=[stable.MPMATH, "mpmath"] if in_mpmath else [stable.NUMPY],
+        modules=[stable.MPMATH, "mpmath"] if in_mpmath else [functions],
         printer=None if in_mpmath else _Printer(options),
         cse=lambda _: (steps, results),
         docstring_limit=0,
@@ -89,7 +102,11 @@ class _Printer(SciPyPrinter):
         return f"if_real({super()._print_LambertW(expr)})"
 
     def _print_not_supported(self, expr: sp.Basic) -> str:
-        raise ValueError(f"a model can use only functions that SciPy has, got {expr}")
+        remedy = "from_function takes any Python code"
+        if expr.has(sp.DiracDelta):
+            remedy = "from_sequence takes a pulse as a unitary"
+        name = type(expr).__name__
+        raise ValueError(f"a model can use only functions that SciPy has, got {name}; {remedy}")
 
     def _print_Integer(self, expr: sp.Integer) -> str:  # a larger one would overflow in NumPy
         return str(expr if abs(expr) < 2**53 else float(expr))

@@ -72,7 +72,7 @@ def _factors(expr: sp.Basic, x: sp.Symbol) -> Iterator[sp.Expr]:
         for u in (argument, derivative(argument, x)):
             for factor in sp.Mul.make_args(sp.factor_terms(u)):
                 factor = factor.base if factor.is_Pow else factor
-                if factor.has(x) and not factor.is_positive:
+                if factor == x or (factor.has(x) and not factor.is_positive):
                     yield factor
 
 

@@ -55,7 +55,11 @@ class Magnus:
     def _step(self, start: Numbers, end: Numbers, setting: Any) -> tuple[Numbers, Numbers, Numbers]:
         """One Magnus step over each interval, and the mean and the change of its generator."""
         length, commutator = end - start, self.algebra.commutator
-        values = self.generator(start + length * _NODES[:, None], length, setting)
+        times = start + length * _NODES[:, None]
+        inset = np.minimum(4 * EPS * start.real, length.real / 4)  # a short step's would round away
+        times[0] += inset
+        times[-1] -= inset
+        values = self.generator(times, length, setting)
         first = values[..., :1, :]  # taken out, so that a constant generator is exactly that
         mean, slope, bend = np.moveaxis(_TO_TAYLOR @ (values - first), -2, 0)
         mean = mean + first[..., 0, :]

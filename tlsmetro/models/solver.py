@@ -40,7 +40,7 @@ class Solver:
     domain: tuple[float, float] = (-np.inf, np.inf)
     #: The control that sets the length of a shot.
     time: str | None = None
-    #: The absolute error of p, beyond rounding.
+    #: The absolute error of p, beyond rounding. It is 0 for a closed form alone, and so marks one.
     noise: float = 0.0
     has_readout: bool = False
     #: Whether the purity may change with x, so that the QFI of a pure state is a limit too.

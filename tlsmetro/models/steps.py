@@ -8,12 +8,13 @@ import sympy as sp
 
 from .generated import derivative
 from .landmarks import Landmarks, switches
-from .magnus import Magnus
+from .magnus import ROUNDING, Magnus
 from .operators import CLEARLY, CLOCK, Functions, Table
 from .points import Point, flat, joined, shape_of, some_of
 from .propagators import Numbers, Rotations
 
 AT_SWITCH = 1e-12  # a break point is a switch if its time is within this share of one
+CROSSING = 1e-6  # two times cross if their speeds differ by this share of the greatest
 
 
 class Steps:
@@ -39,7 +40,11 @@ class Steps:
         doubtful = self.operators.table[4:].any()  # whether the traces can have imaginary parts
         traces = self.operators(at, np.s_[1 : 8 if doubtful else 4])
         field, fault = traces[:3], abs(traces[3:].real).max(initial=0)
-        if fault and fault > CLEARLY * abs(field.real).max():
+        # A loss that is tiny beside a carrier still counts if it has the time to act.
+        size = fault and abs(field.real).max()
+        if fault > CLEARLY * size or (
+            fault > ROUNDING * size and fault * lengths.real.max() > CLEARLY
+        ):
             raise ValueError(f"H must be Hermitian, but is off by {fault:.3g}")
         field = field * lengths
         if (angle := abs(field.real[:, typical]).max()) > algebra.max_angle:
@@ -85,8 +90,14 @@ class Drives(Steps):
     """
 
     def propagators(self, algebra: Rotations, at: Point, lengths: Numbers, total: float) -> Numbers:
-        shape, ends, breaks = shape_of(at), at[CLOCK.name] + lengths, self._break_points(at, total)
-        ends, at = ends.ravel(), flat(at)
+        breaks = self._break_points(at, total)
+        if self._switches.exprs and np.any(nudge := _parting(at[CLOCK.name], lengths, breaks)):
+            at, lengths = (
+                {n: v + nudge * v.imag for n, v in at.items()},
+                lengths + nudge * lengths.imag,
+            )
+            breaks = self._break_points(at, total)
+        shape, ends, at = shape_of(at), np.ravel(at[CLOCK.name] + lengths), flat(at)
         # A time that moves with the parameter by which we differentiate needs a path of its own.
         moves = ends.imag.any() or breaks.imag.any()
         used = [at[symbol.name] for symbol in self.features.free_symbols | {CLOCK}]
@@ -133,9 +144,25 @@ class Drives(Steps):
             values, speeds = np.split(self._switches(there | {CLOCK.name: times}), 2)
             shifts = values / speeds.real  # Newton's step towards it
             hit = abs(shifts.real) < AT_SWITCH * times
-            shift = shifts.imag.sum(axis=0, where=hit) / hit.sum(axis=0).clip(1)
-            times = times - 1j * shift if shift.any() else times
+            if shifts.imag[hit].any():  # each switch that falls on a time is listed for itself
+                plain, which = ~hit.any(axis=0), np.nonzero(hit)[1]
+                moving = setting[which], times[which] - 1j * shifts.imag[hit]
+                setting, times = joined([(setting[plain], times[plain]), moving])
         counts = np.bincount(setting, minlength=max(shape_of(here), default=1))
         table = np.zeros((counts.size, counts.max()), times.dtype)  # no step holds the time 0
         table[np.arange(counts.max()) < counts[:, None]] = times[np.argsort(setting)]
         return table
+
+
+@np.errstate(all="ignore")
+def _parting(starts: Numbers, lengths: Numbers, breaks: Numbers) -> Any:
+    """For each setting, a tiny move along the derivative that parts the times which cross there.
+
+    Where a switch passes another, or the end of a step, no time lies between them at which to read
+    the Hamiltonian that the derivative needs.
+    """
+    breaks = np.broadcast_to(breaks, (starts.shape[1], breaks.shape[1])).T
+    times = np.sort(np.vstack([starts, starts + lengths, breaks]), axis=0)
+    gaps, near = np.diff(times, axis=0), AT_SWITCH * times[1:].real
+    cross = (gaps.real < near) & (abs(gaps.imag) > CROSSING * abs(times.imag).max(axis=0))
+    return np.max(3 * near / abs(gaps.imag), axis=0, where=cross, initial=0)
