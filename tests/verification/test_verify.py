@@ -264,6 +264,24 @@ def test_a_step_at_a_pole_does_not_count():
     assert tm.verify(sp.atan(x) + sp.atan(1 / x), pi / 2 * sp.sign(x))
 
 
+@pytest.mark.parametrize(
+    ("claim", "reference", "end"),
+    [
+        (sp.Sum(sin(n * a) / n, (n, 1, oo)), (pi - a) / 2, 2 * pi),
+        (sp.Sum((a / 20) ** n, (n, 1, oo)), a / (20 - a), 20),
+        (sp.Integral(Abs(sin(x / 4)), (x, 0, a)), 4 - 4 * cos(a / 4), 4 * pi),
+        (sp.Integral(exp((a - 30) * x), (x, 0, oo)), 1 / (30 - a), 30),
+    ],
+)
+def test_a_formula_that_holds_only_up_to_some_size(claim, reference, end):
+    assert tm.verify(claim, reference).counterexample[a] > end
+    assert tm.verify(claim, reference, {a: sp.Interval.open(0, end)})
+
+
+def test_a_modulus_over_many_periods():
+    assert tm.verify(sp.Integral(Abs(sin(x)), (x, 0, 20 * pi)), 40)
+
+
 def test_a_series_that_diverges_is_not_summed():
     assert tm.verify(sp.Sum(1 / sqrt(n), (n, 1, oo)), sp.zeta(Rational(1, 2))).status == "false"
     assert tm.verify(sp.Sum(x**k, (k, 0, oo)), 1 / (1 - x)).status == "false"

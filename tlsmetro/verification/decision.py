@@ -34,6 +34,9 @@ FIRST = [(NUMERICAL, "plain", 6), (NUMERICAL, "typical", 3)]
 LATER = [(NUMERICAL, kind, None) for kind in ("plain", "typical", "scale", "special")]
 FIRST_IF_SLOW = [(NUMERICAL, "plain", 3)]
 LATER_IF_SLOW = [(60, "typical", 6), (6, "plain", None), (60, "special", None)]
+# A series may hold for one period only, or converge up to some size. Such points can be too hard
+# to compute, so they may refute a claim but never leave it undecided.
+FAR_IF_SLOW = [(30, size, 2) for size in ("large", "larger", "small")]
 UNVALUED = (AppliedUndef, sp.DiracDelta)  # A proof can do without their values.
 
 PROVED = "proved", "the two sides are exactly equal."
@@ -149,10 +152,10 @@ def _decide(sides: sp.Tuple, spans: list[Span], columns: int) -> tuple:
         if symbolic(all, map(vanishes, differences)):
             return PROVED
         refuted(LATER_IF_SLOW if trial.slow else LATER)
-    if trial.witness:
+    outcomes = list(trial.outcomes.values())
+    if trial.witness or trial.slow and refuted(FAR_IF_SLOW):
         return _refutation(trial, functions, columns, partial(attempt, NUMERICAL))
 
-    outcomes = list(trial.outcomes.values())
     if "hole" in outcomes:
         return UNDEFINED
     agreed = outcomes.count("agree") >= max(LEAST_AGREEING * len(outcomes), FEWEST if spans else 1)

@@ -130,7 +130,9 @@ def _across(e: sp.Expr, x: sp.Symbol, point: dict, low: acb, high: acb, whole: b
 
     def piece(a: acb, b: acb) -> acb:
         if (a + b).is_finite():
-            return finite(f, a, b)
+            total = acb(finite(f, a, b))
+            retry = inside and not whole and total.real.is_nan()  # It may hold further kinks.
+            return _across(e, x, point, a, b, whole) if retry else total
         start, way = (a, 1) if a.is_finite() else (b - whole, -1)
         frequencies, mean = _waves(e, x)
         periods = [RADIANS / abs(acb(value(k, dict(point)))) for k in frequencies if not whole]

@@ -19,7 +19,13 @@ Point = dict[sp.Symbol, sp.Expr]
 PLAIN = sp.S((2, 3, -2, "1/2", 5, "-1/2", 7, "3/4", "1/3", -3, "1/5", 12, 40))
 EIGHTHS = sp.S((1, "1/3", 3, "1/7", 7))  # the ratios that divide a range into eighths
 TURNS = sp.S(("1 + 2*I", "-1 + I/2", "I", "-1 - I/3", "1 - I"))  # into the complex plane
-SIZES = {"typical": [r for r in RATIOS if 0.1 < r < 10], "scale": RATIOS[7:-6:3]}  # to 1e±100
+SIZES = {
+    "typical": [r for r in RATIOS if 0.1 < r < 10],
+    "large": [11],
+    "larger": [170],
+    "small": [0.02],
+    "scale": RATIOS[7:-6:3],  # to 1e±100
+}
 BESIDE = sp.Rational(1, 10**40)  # Each side of a landmark is tried, at this distance.
 # From how many landmarks of the other symbols each symbol is moved, with cases and without.
 BASES_WITH_CASES, BASES_WITHOUT = 100, 2
@@ -68,9 +74,9 @@ def _interval(name: str, stated: Any) -> sp.Interval:
 
 @lru_cache(maxsize=1024)
 def _values(span: Span, kind: str) -> list[sp.Expr]:
-    """Values that are "plain", "typical" or at any "scale".
+    """Values that are "plain", or of one of the SIZES.
 
-    The last two kinds are generic: no formula is singular there by coincidence. The symbol's name
+    The latter are generic: no formula is singular there by coincidence. The symbol's name
     is their seed, so that no two symbols share them.
     """
     values = [*PLAIN, *grid(*span.ends, EIGHTHS)]
