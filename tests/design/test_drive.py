@@ -248,3 +248,6 @@ def test_a_whole_number_control_stays_whole(search):
 def test_a_decay_that_is_over_within_the_first_step_of_the_grid():
     best = tm.optimal_drive(tm.Ramsey(t2=5e-6, phase=np.pi / 2), 0, bounds={"t": (0, 1)})
     assert best.controls["t"] == pytest.approx(5e-6, rel=1e-4)
+    bounds = {"t": (0, 1e-3), "phase": (0, 3.2)}
+    best = tm.optimal_drive(tm.Ramsey(t2=5e-6), tm.Gaussian(1e6, 1e3), bounds=bounds)
+    assert best.controls["t"] == pytest.approx(5e-6, rel=1e-2)

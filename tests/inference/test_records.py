@@ -181,6 +181,8 @@ def test_probabilities_of_counts_keep_their_digits_at_the_most_shots():
     assert found == pytest.approx(-np.log(np.pi * shots / 2) / 2, abs=1e-8)
     evidence = tm.posterior(model, tm.Uniform(0, np.pi), 3 * 10**11, shots).log_evidence
     assert evidence == pytest.approx(-np.log(np.pi * shots * 0.21**0.5), abs=1e-8)
+    later = tm.posterior(model, tm.posterior(model, tm.Uniform(0, 3), shots // 2, shots), 5, 10)
+    assert later.log_evidence == pytest.approx(stats.binom.logpmf(5, 10, 0.5), abs=1e-8)
 
 
 def test_a_long_chain_of_posteriors_can_be_pickled():

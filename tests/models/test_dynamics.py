@@ -445,3 +445,10 @@ def test_the_formula_is_derived_from_a_copy_of_the_controls():
     model = from_sequence([(x * Z, tau)], x, PLUS, PLUS, {tau: times})
     times[:] = -1
     assert float(model.formula("probability").subs({x: 1, tau: 1})) == pytest.approx(np.cos(1) ** 2)
+
+
+def test_the_rounding_of_an_echo_makes_no_modes():
+    steps = [(x * Z / 2, 1.3), X, (x * Z / 2, 1.3)]
+    echo = from_sequence(steps, x, [0.6, 0.8], sp.Matrix([1, sp.I]) / sp.sqrt(2))
+    with pytest.raises(ValueError, match="flat"):
+        tm.posterior(echo, tm.Uniform(0, 3), 3, 10).modes()

@@ -307,3 +307,10 @@ def test_more_special_functions(f):
     low, high = (complex(p.subs(x, 0.4 + step)).real for step in (-1e-5, 1e-5))
     found = model.probability(0.4), model.slope(0.4)
     assert found == pytest.approx([(low + high) / 2, (high - low) / 2e-5])
+
+
+def test_a_case_for_one_point_has_the_slope_of_its_neighbours():
+    sinc = sp.Piecewise((1, sp.Eq(x, 0)), (sp.sin(x) ** 2 / x**2, True))
+    assert from_probability(sinc, x).cfi(0) == pytest.approx(4 / 3)
+    mean = sp.Piecewise(((1 - sp.exp(-x)) / x, sp.Ne(x, 0)), (1, True))
+    assert from_probability(mean / 2, x, domain=(0, 9)).slope(0) == pytest.approx(-0.25)

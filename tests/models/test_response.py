@@ -127,6 +127,8 @@ def test_a_response_has_only_the_two_methods_that_a_user_writes():
 def test_the_slope_along_a_control_needs_no_scale(value, unit):
     model = from_function(lambda x, c: np.sin(x + (c - value) / unit) ** 2, 0.5, {"c": value})
     assert_allclose(model.gradient(1, "c"), np.sin(2) / np.array([1, unit]), rtol=1e-7)
+    weak = from_function(lambda x, c: 1e-4 * np.sin(x + (c - value) / unit) ** 2, 0.5, {"c": value})
+    assert_allclose(weak.gradient(1, "c"), 1e-4 * model.gradient(1, "c"), rtol=1e-7)
 
 
 def test_slopes_at_the_end_of_a_control_and_of_a_tiny_probability():

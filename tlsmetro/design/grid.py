@@ -107,7 +107,9 @@ class Grid:
                 self._allowed = np.maximum(
                     self._allowed, swing * np.ptp(flat, 2) + ROUNDING * abs(flat).max(2)
                 )
-                changes.append(np.ptp(signals, axis=1).max(2))
+                # A bump between the ends counts threefold: a whole line or decay may hide there.
+                spread, rise = np.ptp(signals, axis=1), abs(signals[:, 1] - signals[:, 0])
+                changes.append((spread + 2 * (spread - rise)).max(2))
             coarse = (np.hstack(changes) > self._allowed).any(0)
             if not coarse.any():
                 return

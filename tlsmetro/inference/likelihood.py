@@ -83,7 +83,7 @@ class Binomial:
         return (self.counts.reshape(-1, self.shots.size).mean(0) + 0.5) / (self.shots + 1)
 
     def kernel(self, p: Array, q: Array) -> Array:
-        """The sum of k ln p + (N - k) ln q over the settings, less :attr:`shift`. It is never -inf.
+        """The sum of k ln p + (N - k) ln q over the settings, up to a constant. It is never -inf.
 
         With many shots, p and q are divided by a reference rate r and by 1 - r, and both logarithms
         come from the one difference p - r. Their rounding then cancels, even at 10^12 shots.
@@ -96,13 +96,6 @@ class Binomial:
             excess = np.where(r < 0.5, p - r, (1 - r) - q)
             click, miss = _log_ratio(p, r, excess), _log_ratio(q, 1 - r, -excess)
         return _sum(click, self.counts) + _sum(miss, self.misses)
-
-    @cached_property
-    def shift(self) -> Array | float:
-        """What the reference rate takes from the :meth:`kernel`."""
-        if self.total <= MANY_SHOTS:
-            return 0.0
-        return self.counts @ np.log(self._reference) + self.misses @ np.log1p(-self._reference)
 
     @cached_property
     def constant(self) -> Array:

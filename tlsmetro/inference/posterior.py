@@ -74,11 +74,10 @@ class Posterior(Product, Prior):
     def log_evidence(self) -> float:
         """The logarithm of the probability of these counts, averaged over the prior."""
         self.prior.require_proper()
-        shift = self.likelihood.data.shift - self.record.data.shift
-        if isinstance(self.prior, Posterior) and self.base is not self.prior:  # a joined record
-            shift -= self.prior.likelihood.data.shift
-        total = self.log_normaliser - self.prior.log_normaliser + self.record.data.constant
-        return float(total + shift)
+        x = self.clip(
+            self.integral.centre
+        )  # Bayes' rule holds at any x, and keeps most digits here
+        return float((self.record(self.held(x)) + self.prior.logpdf(x) - self.logpdf(x))[0])
 
     @cached_property
     def _grid(self) -> Array:
@@ -114,7 +113,9 @@ class Posterior(Product, Prior):
             fringes = resolving_points(self.likelihood.model, self.searched)
             grid = self.grid(grid, fringes, self.base.edges())
         found = maxima(self, grid, local=local).x
-        if not found.size:
+        # Where an echo cancels x, the slope is rounding, and changes its sign all over.
+        ripples = found.size > 1 and np.ptp(self.log_density(self.clip(grid))) <= self.worst_noise
+        if ripples or not found.size:
             raise ValueError("the posterior is flat, so every value is a mode; use the median")
         return found
 

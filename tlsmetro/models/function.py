@@ -54,7 +54,7 @@ class Code(Solver):
             resolution=_checks.single("resolution", resolution),
         )
         self.response, self.controls = copy(response), controls
-        self._longest = 1  # the most values of x at which p has been checked in one call
+        self._longest = 0  # the most values of x at which p has been checked in one call
         self.has_state = type(response).state is not Response.state
 
     def width(self, name: str, at: Point) -> Any:
@@ -97,10 +97,12 @@ class Code(Solver):
             return np.clip(FIRST_STEP * self.room(x), -most, most)
         change, growing = 0 * p, np.full(p.shape, True)
         while growing.any():
-            step = np.where(growing, GROWTH * step, step)
-            before, change = change, abs(self._read(at | {name: x + step})[0] - p)
-            short = GROWTH * step < FIRST_STEP * size
-            growing &= (change < VISIBLE) & (short | (change > SHRINK * before + 30 * EPS * p))
+            longer = GROWTH * step
+            before, change = change, abs(self._read(at | {name: x + longer})[0] - p)
+            faint = (change <= 10 * self.noise) & (longer < FIRST_STEP * size)
+            growing &= faint | (change > SHRINK * before + 30 * EPS * p)
+            step = np.where(growing, longer, step)
+            growing &= change < VISIBLE
         return step
 
     def _read(self, at: Point, checked: bool = False) -> Array:

@@ -115,6 +115,9 @@ class _Printer(SciPyPrinter):
 def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     """The derivative, taking a step function to be flat on both sides of its step."""
     expr = expr.replace(sp.Abs, lambda u: u * sp.sign(u, evaluate=False))
+    # A case for one point alone, as SymPy's integrals have, is no constant: its slope is a limit.
+    lone = {e: isinstance(e, sp.Ne) for e in expr.atoms(sp.Eq, sp.Ne) if e.has(symbol)}
+    expr = expr.xreplace({e: sp.S(holds) for e, holds in lone.items()})
     return with_hidden(expr, expr.atoms(*STEPS), lambda e: e.diff(symbol))
 
 
