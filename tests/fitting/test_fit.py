@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from experiments import SIGNALS, TRAPS, fringe, gaussian, lorentzian, square
 from scipy import constants, optimize, special
+from scipy.optimize import least_squares
 
 import tlsmetro as tm
 from tlsmetro.cli import main
@@ -462,3 +463,15 @@ def test_the_command_loads_nothing_heavy(file):
     assert not {"sympy", "matplotlib", "pandas", "openpyxl", "scipy.stats", "scipy.optimize"} & set(
         words
     )
+
+
+@pytest.mark.parametrize("floor", [1e-3, 1e-5, 1e-7])
+def test_rows_with_next_to_no_error_do_not_trap_the_fit(floor):
+    t = np.linspace(0, 3, 60)
+    p = np.random.default_rng(1).binomial(100, 0.003 + 0.9 * np.exp(-t / 0.4)) / 100
+    error = np.sqrt(p * (1 - p) / 100) + floor  # only the floor, where nothing clicked
+    result = tm.fit("decay", {"delay_us": t, "y": p, "error": error})
+    best = least_squares(
+        lambda v: (v[0] + v[1] * np.exp(-((t / v[2]) ** v[3])) - p) / error, [0, 0.9, 0.4, 2]
+    )
+    assert result.estimate == pytest.approx(best.x[2] * 1e-6, abs=result.error / 10)

@@ -22,6 +22,7 @@ FLATTERY = 14
 # For `Valleys.reported`: the length of a run, and a price that random residuals seldom exceed.
 RUN, CHANCE_LEVERAGE = 3, 2.2
 
+STAGE = 10  # the factor by which the weight of the most precise rows grows between fits
 MAX_MOVES = 8  # along a profile
 FIRST_MOVE = 0.2  # the most that an error counts for in the first one
 GROWTH = 2.5  # the greatest factor between one move and the next
@@ -36,20 +37,19 @@ POSITIVE = ("decay_time", "decay_amplitude", "pi_pulse", "pulse_length", "rabi_f
 
 def search(curve: Curve, starts: Array, rival: Valleys | None = None) -> Valleys:
     """Fit a curve from `starts` that leave out its levels. See `Valleys` for the `rival`."""
-    rows, capped = curve.rows, np.any(curve.weights < curve.data.weights)
-    data = replace(curve.data, weights=curve.weights) if capped else curve.data
-    first = Valleys(curve, rows, data, curve.levelled(starts), rival)
-    if rows.noise == "scatter":
-        # The first fit shows the noise. A point draws the curve to itself, and so hides a share of
-        # its own variance, which repeats of a setting divide between them.
-        hidden = np.sum(first.slopes * (first.inverse @ first.slopes), axis=0)
-        hidden = first.by_row(hidden) * hidden.size / rows.signal.size
-        rows = reweighted(rows, first.by_row(first.means), hidden, first.patterned)
-    elif not capped:
+    rows, data, starts, cap = curve.rows, curve.data, curve.levelled(starts), curve.weights.max()
+    while cap < data.weights.max():  # Very precise rows come in by stages, or they trap a descent.
+        eased = replace(data, weights=np.minimum(data.weights, cap))
+        starts, cap = Valleys(curve, rows, eased, starts, rival).hopeful(), cap * STAGE
+    first = Valleys(curve, rows, data, starts, rival)
+    if rows.noise != "scatter":
         return first
-    # A second fit uses the true weights.
-    starts = first.points[first.scores < HOPELESS * first.noise]
-    return Valleys(curve, rows, rows.pooled(), starts, rival)
+    # The first fit shows the noise. A point draws the curve to itself, and so hides a share of its
+    # own variance, which repeats of a setting divide between them.
+    hidden = np.sum(first.slopes * (first.inverse @ first.slopes), axis=0)
+    hidden = first.by_row(hidden) * hidden.size / rows.signal.size
+    rows = reweighted(rows, first.by_row(first.means), hidden, first.patterned)
+    return Valleys(curve, rows, rows.pooled(), first.hopeful(), rival)
 
 
 class Valleys:
@@ -95,6 +95,10 @@ class Valleys:
         scale, matrix = scaled(self.slopes @ self.slopes.T, np.ptp(self.bounds, axis=0), 0)
         np.fill_diagonal(matrix, 1 + RIDGE)
         self.inverse = np.linalg.inv(matrix) * np.outer(scale, scale)
+
+    def hopeful(self) -> Array:
+        """The fits that could still be the best under other weights."""
+        return self.points[self.scores < HOPELESS * self.noise]
 
     def by_row(self, values: Array) -> Array:
         """Values for each distinct setting, as values for each row."""
