@@ -159,6 +159,9 @@ def test_habits_of_ordinary_code():
     )
     with pytest.raises(ValueError, match="each x by itself"):
         from_function(lambda x: x / x.max(), 1).probability([1, 2])
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="noise"):
+        from_function(lambda x: rng.normal(x, 1e-3), 1).cfi(0.5)
 
 
 def test_a_response_is_copied_and_its_state_checked():

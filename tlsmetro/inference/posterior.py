@@ -74,10 +74,13 @@ class Posterior(Product, Prior):
     def log_evidence(self) -> float:
         """The logarithm of the probability of these counts, averaged over the prior."""
         self.prior.require_proper()
-        x = self.clip(
-            self.integral.centre
-        )  # Bayes' rule holds at any x, and keeps most digits here
-        return float((self.record(self.held(x)) + self.prior.logpdf(x) - self.logpdf(x))[0])
+        total = self.log_normaliser - self.prior.log_normaliser
+        if not isinstance(self.prior, Posterior) or self.base is self.prior:
+            return float(total + self.likelihood.data.constant)
+        # The constants of a joined record are huge and cancel. Their sum shows at any one x.
+        x = self.held(self.integral.centre)
+        added = self.likelihood.kernel(x) - self.prior.likelihood.kernel(x)
+        return float(total + (self.record(x) - added)[0])
 
     @cached_property
     def _grid(self) -> Array:

@@ -154,10 +154,11 @@ class Code(Solver):
         if p.size > self._longest:
             i = p.real.argmin()
             (alone,) = self._call(self.response.probability, some_of(at, [i]))
-            if not abs(alone - p[i]) <= ROUGHLY + 10 * self.noise:
+            # A solver's steps, and so its errors, do depend on the other values.
+            if not abs(alone - p[i]) <= ROUGHLY * (p.size > 1) + 10 * self.noise:
                 raise ValueError(
                     f"the function p must treat each x by itself, but at x = {x[i]:.12g} it gave "
-                    f"{p[i]:.6g} in an array and {alone:.6g} alone; look for a max, a sum or noise"
+                    f"{p[i]:.6g} and then, alone, {alone:.6g}; look for a max, a sum or noise"
                 )
             self._longest = p.size
 
