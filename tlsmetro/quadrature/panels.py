@@ -123,7 +123,7 @@ def antiderivative(values: Array) -> Array:
     return _TO_POWERS.T @ (values @ _TO_INTEGRAL).T  # in two steps: the product is ill-conditioned
 
 
-def polynomial(coefficients: Array, s: Array) -> Array:
+def polynomial(coefficients: Array, s: Array) -> np.ndarray:
     """Each column of an :func:`antiderivative` at its own position s."""
     if s.size > _MANY:
         return polyval(2 * s - 1, coefficients, tensor=False)

@@ -100,7 +100,7 @@ class Sampled(Density):
         power[abs(power) < STEADY] = 0
         # A support of few floating-point numbers shows a pole only roughly.
         steady = (error < STEADY) | ((error < -power / 10) & (places != 0))
-        found = map(PowerLaw, places, sides, distances[best], logs[best], power)
+        found = map(PowerLaw, places, sides.tolist(), distances[best], logs[best], power)
         self.laws = list(compress(found, steady & (power != 0)))
         self.end_powers = np.array([power[places == end].sum() for end in self.support])
         #: Whether a pole is of the first order or more, as nearly as its power is known.

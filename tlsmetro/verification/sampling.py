@@ -19,7 +19,7 @@ Point = dict[sp.Symbol, sp.Expr]
 PLAIN = sp.S((2, 3, -2, "1/2", 5, "-1/2", 7, "3/4", "1/3", -3, "1/5", 12, 40))
 EIGHTHS = sp.S((1, "1/3", 3, "1/7", 7))  # the ratios that divide a range into eighths
 TURNS = sp.S(("1 + 2*I", "-1 + I/2", "I", "-1 - I/3", "1 - I"))  # into the complex plane
-SIZES = {
+SIZES: dict[str, list[float]] = {
     "typical": [r for r in RATIOS if 0.1 < r < 10],
     "large": [11],
     "larger": [170],
