@@ -452,3 +452,12 @@ def test_the_rounding_of_an_echo_makes_no_modes():
     echo = from_sequence(steps, x, [0.6, 0.8], sp.Matrix([1, sp.I]) / sp.sqrt(2))
     with pytest.raises(ValueError, match="flat"):
         tm.posterior(echo, tm.Uniform(0, 3), 3, 10).modes()
+
+
+def test_a_hamiltonian_may_switch_between_whole_matrices():
+    rate, clock = sp.symbols("rate clock", real=True)
+    turn, plus = sp.diag(rate, -rate) / 2, sp.Matrix([1, 1]) / sp.sqrt(2)
+    H = sp.Piecewise((turn, clock < 1), (-turn, True))
+    model = tm.Model.from_hamiltonian(H, rate, plus, clock, click=plus, controls={clock: 1.5})
+    assert model.probability(2) == pytest.approx(np.cos(0.5) ** 2)
+    assert model.qfi(2) == pytest.approx(0.25)

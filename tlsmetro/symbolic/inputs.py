@@ -38,6 +38,11 @@ def matrix(name: str, value: Any, *shapes: tuple[int, int]) -> sp.ImmutableMatri
     """A matrix, of one of `shapes` if any is given. A flat list is a column."""
     if hasattr(value, "full") and hasattr(value, "dims"):  # QuTiP's Qobj
         value = value.full()
+    if isinstance(value, sp.Piecewise):  # one matrix in each case, as for a switched Hamiltonian
+        cases = [(matrix(name, piece, *shapes), when) for piece, when in value.args]
+        value = sp.Matrix(
+            *cases[0][0].shape, lambda *ij: sp.Piecewise(*((m[ij], c) for m, c in cases))
+        )
     if not is_matrix(value):
         raise TypeError(f"{name} must be a SymPy matrix, got {value!r:.60}")
     if (entries := math.prod(getattr(value, "shape", ()))) > MAX_ENTRIES:

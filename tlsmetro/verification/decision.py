@@ -117,7 +117,10 @@ def closed_form(e: Any, domain: Mapping[sp.Symbol, Any] | None = None) -> Any:
         load_integral_table()
         form = run(time.thread_time() + 4 * SECONDS, 8 * SYMBOLIC, watched, by_sympy, part)
         if form is None or form.has(*CALCULUS):
-            raise ValueError(f"SymPy finds no closed form for {part}; write one yourself")
+            raise ValueError(
+                f"SymPy finds no closed form for {part}; write one yourself, or compute it by "
+                "numbers in Model.from_function"
+            )
         if not (verdict := verify(part, form, domain)):
             raise ValueError(
                 f"SymPy gives {form} for {part}, which numbers do not confirm ({verdict}). "
