@@ -43,16 +43,18 @@ class _Picture(widgets.Image):
 
 def _readout_html(readout: Mapping[str, str]) -> str:
     """Equal cells and a line of fixed height, so that changing numbers move nothing."""
-    cells = "".join(
+    cells = [
         f'<div><div style="opacity:.75">{html.escape(name)}</div><b>{html.escape(text)}</b></div>'
         for name, text in readout.items()
         if name != "note"
-    )
+    ]
+    least_width = 140 if len(cells) <= 5 else 200  # pixels: a row of five, or else rows of three
     note = html.escape(readout.get("note", ""))
     return (
         '<div role="status" style="line-height:1.4;min-height:4.6em;overflow-wrap:anywhere">'
-        '<div style="display:grid;grid-template-columns:repeat(auto-fit,minmax(140px,1fr));'
-        f'gap:2px 12px">{cells}</div><div style="margin-top:.3em">{note}</div></div>'
+        '<div style="display:grid;gap:2px 12px;'
+        f'grid-template-columns:repeat(auto-fit,minmax({least_width}px,1fr))">{"".join(cells)}</div>'
+        f'<div style="margin-top:.3em">{note}</div></div>'
     )
 
 
