@@ -17,7 +17,7 @@ import sympy as sp
 from sympy.core.cache import clear_cache
 
 CORPUS = Path(__file__).parents[1] / "tests" / "verification" / "corpus.txt"
-SAMPLE = 16  # By default every 16th identity of our own corpus is taken, and all of any other.
+SAMPLE = 4  # By default every 4th identity of our own corpus is taken, and all of any other.
 
 
 class Case(NamedTuple):

@@ -101,10 +101,10 @@ def cuts_for(excess: Array, work: int = 1) -> Array:
     """The pieces to cut panels into, whose errors are `excess` times too large.
 
     Halving a nearly resolved panel gains some three digits; a wild one is cut in six. A small job
-    is cut up to three times as finely, which saves a round.
+    is cut up to five times as finely, which saves a round.
     """
     pieces = np.fmin(2 + np.log10(excess) / 3, 6).astype(int)
-    return pieces * min(max(4 * _SMALL_JOB // (pieces.sum() * work), 1), 3)
+    return pieces * min(max(4 * _SMALL_JOB // (pieces.sum() * work), 1), 5)
 
 
 def _survey(density: Density, low: Array, high: Array) -> Survey:
