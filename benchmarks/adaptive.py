@@ -62,7 +62,7 @@ def dense_run(x, table, chances, rng):
     return weights @ (x - weights @ x) ** 2
 
 
-def speed(trials=11):
+def speed(trials=31):
     """Whole runs, with the final variance. The dense table is built outside the timing."""
     rng, rows = np.random.default_rng(1), []
     x = (np.arange(20_000) + 0.5) / 20_000

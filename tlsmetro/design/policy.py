@@ -88,8 +88,9 @@ class Nodes:
         size = candidates.data.shots.size
         self.amplitudes, squares = np.empty((count, size), complex), np.zeros(size)
         for part in chunks(count, size):
-            table = self.amplitudes[part]
-            table.imag, table.real = np.sqrt(candidates.probabilities(self.x[part]))
+            table, (p, q) = self.amplitudes[part], candidates.probabilities(self.x[part])
+            np.sqrt(p, out=table.imag)
+            np.sqrt(q, out=table.real)
         for part in chunks(count - 1, size):
             step = (self.amplitudes[1:][part] - self.amplitudes[:-1][part]).view(float)
             squares += (self.weights[1:][part] @ step**2).reshape(-1, 2).sum(1)
@@ -103,9 +104,11 @@ class Nodes:
 
     def told(self, index: int, counts: float, shots: float) -> Self:
         """The same nodes after more data."""
-        amplitude, after = self.amplitudes[:, index], copy(self)
-        click, miss = np.log(amplitude.imag**2 + TINY), np.log(amplitude.real**2 + TINY)
-        after._weigh(self._log_likelihood + counts * click + (shots - counts) * miss)
+        amplitude, after, logs = self.amplitudes[:, index], copy(self), self._log_likelihood
+        for times, root in (counts, amplitude.imag), (shots - counts, amplitude.real):
+            if times:
+                logs = logs + times * np.log(root**2 + TINY)
+        after._weigh(logs)
         return after
 
     def effective(self) -> float:
