@@ -21,9 +21,9 @@ pytestmark = pytest.mark.release
 def nbgrader(*words, cwd):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for alembic
     command = ["nbgrader", *map(str, words)]
-    done = subprocess.run(
-        command, cwd=cwd, env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
+    # Whether a progress bar appears, and where it starts, depends on the clock.
+    env = os.environ | {"PATH": path, "TQDM_DISABLE": "1"}
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
