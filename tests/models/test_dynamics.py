@@ -461,3 +461,18 @@ def test_a_hamiltonian_may_switch_between_whole_matrices():
     model = tm.Model.from_hamiltonian(H, rate, plus, clock, click=plus, controls={clock: 1.5})
     assert model.probability(2) == pytest.approx(np.cos(0.5) ** 2)
     assert model.qfi(2) == pytest.approx(0.25)
+
+
+def test_a_pulse_too_short_for_the_clock_is_refused():
+    rate, clock = sp.symbols("rate clock", real=True)
+    flip = sp.Matrix([[0, 1], [1, 0]]) * rate * (1 + clock / 10**20) / 2
+
+    def flipped(length, angle):
+        steps = [(sp.zeros(2), 100), (flip, length)]
+        model = tm.Model.from_sequence(steps, rate, [1, 0], click=[0, 1], time=clock)
+        return model.probability(angle / length)
+
+    assert flipped(1e-6, 1) == pytest.approx(np.sin(0.5) ** 2, rel=1e-7)
+    assert flipped(1e-12, 1e-12) < 1e-24  # too weak for the rounding to matter
+    with pytest.raises(ValueError, match="clock is rounded"):
+        flipped(1e-12, 1)

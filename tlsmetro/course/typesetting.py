@@ -64,10 +64,8 @@ def output(shown: NotebookNode) -> str | None:
         case {"ename": name, "evalue": message}:
             return plain(f"{name}: {message}")
     data = shown.data
-    for kind in PICTURES:
-        if (
-            kind in data and "text/latex" not in data
-        ):  # SymPy may add a coarse picture of a formula.
+    for kind in PICTURES:  # SymPy may add a coarse picture of a formula, which is passed over.
+        if kind in data and "text/latex" not in data:
             return figure(shown, kind)
     match data:
         case {"text/html": page}:

@@ -110,7 +110,7 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
     model, support, sliders = problem(model, support, (1.5, 5))
     low, high = support
     x, span = inner_points(low, high)[2::5], high - low
-    tabulate = lru_cache(1)(lambda model, shots: outcomes(model, Uniform(low, high), shots))
+    table_for = lru_cache(1)(lambda model, shots: outcomes(model, Uniform(low, high), shots))
 
     def draw(
         left: Axes,
@@ -120,7 +120,7 @@ def sampling(model: Model | None = None, support: Support | None = None) -> Expl
         shots: int = log_integer("shots N", 20, 1, 400),
     ) -> Readout:
         model = tabulated(model, support)
-        table, at = tabulate(model, shots), np.append(x, truth)
+        table, at = table_for(model, shots), np.append(x, truth)
         plot.sampling_distribution(left, table, "mode", truth, scaled=True)
         bias: Any = table.bias("mode", at)
         spread: Any = table.variance("mode", at) ** 0.5

@@ -183,10 +183,8 @@ def noise() -> Explorer:
         times = np.union1d(np.linspace(0.02, 20, 1000), t)
         scan, cost = model.replace(t=times), times if budget == "per unit time" else 1
         information, limit = np.array([scan.cfi(0), scan.qfi(0)]) / cost
-        most, now = (
-            limit.max(),
-            times.searchsorted(t),
-        )  # one scale serves every T₂ and either budget
+        most = limit.max()  # one scale then serves every T₂ and either budget
+        now = times.searchsorted(t)
         curves(
             right,
             times,

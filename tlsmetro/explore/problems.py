@@ -21,7 +21,7 @@ from .number import Number
 
 Support = tuple[float, float]
 MOST_LISTED = 6
-MOST_SHOTS, MOST_SETTINGS = 200, 12  # that `clicks` simulates
+MOST_SETTINGS = 12  # that `clicks` simulates
 TRIAL_POINTS = 100  # of the curve, on which each slider's step is tried
 ROUNDING = 1e-9  # a value under this share of its range is zero, but for the errors of a sum
 
@@ -78,7 +78,7 @@ def clicks(p: Any, shots: Any, run: int) -> Array:
 
     So an experiment stays the same one while the controls move, and more shots extend it.
     """
-    draws = np.random.default_rng(run).random((MOST_SHOTS, MOST_SETTINGS)).T
+    draws = np.random.default_rng(run).random((np.max(shots), MOST_SETTINGS)).T
     settings = zip(draws, np.broadcast(p, shots), strict=False)
     return np.reshape([np.sum(row[:n] < chance) for row, (chance, n) in settings], p.shape)
 

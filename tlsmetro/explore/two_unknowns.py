@@ -12,7 +12,7 @@ from ..models.builtin import Ramsey
 from ..plot import COLOURS, GUIDE, heatmap
 from .controls import button, integer, log_integer, slider
 from .explorer import Explorer, Readout
-from .problems import MOST_SETTINGS, MOST_SHOTS, clicks
+from .problems import MOST_SETTINGS, clicks
 from .view import SCALED_POSTERIOR, curves, dot, panel, view
 
 TRUE_X, TRUE_T2 = 1.3, 5
@@ -38,7 +38,7 @@ def joint() -> Explorer:
     def draw(
         left: Axes,
         right: Axes,
-        shots: int = log_integer("shots at each wait", 12, 1, MOST_SHOTS),
+        shots: int = log_integer("shots at each wait", 12, 1, 200),
         waits: int = integer("different waits", 12, 1, MOST_SETTINGS),
         longest: float = slider("longest wait", 9, 1, 12, 0.25),
         run: int = button("New experiment"),

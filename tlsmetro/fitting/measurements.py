@@ -13,6 +13,7 @@ from ..inference.likelihood import Binomial, Normal
 
 # A fitted probability stays this many clicks from 0 and 1, where the likelihood is too steep.
 MARGIN = 1e-3
+SAME = 1e-15  # settings that differ by less than this share differ by rounding alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,10 +138,10 @@ class Measurements:
         array([8., 6.])
         """
         keys = np.zeros(self.signal.size) if self.settings is None else self.settings
-        if np.all(np.diff(keys) > 1e-15 * np.abs(keys[1:])):
+        if np.all(np.diff(keys) > SAME * np.abs(keys[1:])):
             return self
         distinct, group = np.unique(keys, return_inverse=True)
-        new = np.diff(distinct, prepend=-np.inf) > 1e-15 * np.abs(distinct)  # 0.1 + 0.2 is 0.3
+        new = np.diff(distinct, prepend=-np.inf) > SAME * np.abs(distinct)  # 0.1 + 0.2 is 0.3
         merged = self.merged((np.cumsum(new) - 1)[group])
         return replace(merged, settings=None if self.settings is None else distinct[new])
 

@@ -191,7 +191,7 @@ def _split_at_spaces(lines: list[str]) -> list[Row]:
     """The cells of each row. The header's names may hold spaces, if it is plain where they end."""
     rows: list[Row] = [WORD.findall(line) for line in lines]
     start = _header(rows)[1]
-    width = max((len(row) for row in rows[start:] if _count_numbers(row[:1])), default=0)
+    width = max((len(row) for row in rows[start:SAMPLE] if _count_numbers(row[:1])), default=0)
     if start and 0 < width != len(rows[start - 1]):
         names = NAME_END.split(lines[start - 1].strip())
         rows[start - 1] = names if len(names) == width else [lines[start - 1]]
@@ -246,10 +246,8 @@ def _table(rows: list[Row], decimal: str = ".") -> Table:
         for number, row in enumerate(rows[start:], start + 1)
         if row != header and row.count("") < len(row) and not COMMENT.match(str(row[0]))
     ]
-    body, names = (
-        [rows[n - 1] for n in numbers],
-        [str(cell).lstrip("#!/").strip('" ') for cell in header],
-    )
+    body = [rows[n - 1] for n in numbers]
+    names = [str(cell).lstrip("#!/").strip('" ') for cell in header]
     if not any(map(_count_numbers, body)):
         raise ValueError("the file is empty, or has no rows of numbers")
     if len(header) == 1 < min(map(len, body)):  # a title, over columns without names

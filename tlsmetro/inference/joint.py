@@ -15,7 +15,7 @@ from ..models.mesh import search_range
 from ..models.model import Values
 from ..models.solver import PANEL
 from ..priors import Prior
-from ..quadrature.mesh import first_edges
+from ..quadrature.mesh import APPROACH, first_edges
 from ..quadrature.panels import Panels
 from .cells import MAX_CELLS, NODES, TOLERANCE, Plane, sides
 from .display import Bundle, picture
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PIECES = 4, 2  # of a finite support of x and of y, at first; p is mostly quicker in x
-APPROACH = 20  # the panels by which first_edges approaches an end at zero
 BULK = 25  # e-folds by which a prior falls within the range where landmarks are sought
 #: A Python function is scanned at this many values of y. A line is narrow if p bends by this share
 SCAN, BEND = 4001, 1e-3  # of its range from one to the next: a width of under a hundredth.

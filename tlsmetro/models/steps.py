@@ -14,6 +14,7 @@ from .points import Point, flat, joined, shape_of, some_of
 from .propagators import Numbers, Rotations
 
 AT_SWITCH = 1e-12  # a break point is a switch if its time is within this share of one
+CLOCK_ERROR = 1e-6  # the most that rounding the clock may cost a step, in radians or as a share
 CROSSING = 1e-6  # two times cross if their speeds differ by this share of the greatest
 
 
@@ -90,6 +91,7 @@ class Drives(Steps):
     """
 
     def propagators(self, algebra: Rotations, at: Point, lengths: Numbers, total: float) -> Numbers:
+        self._require_resolved(algebra, at, lengths)
         breaks = self._break_points(at, total)
         if self._switches.exprs and np.any(nudge := _parting(at[CLOCK.name], lengths, breaks)):
             at, lengths = (
@@ -123,6 +125,23 @@ class Drives(Steps):
             result[..., i + reach] = algebra.times(result[..., i + reach], result[..., i])
             reach *= 2  # each result now spans twice as many of the pieces before it
         return result[..., np.argsort(order)[: ends.size].reshape(shape)]
+
+    def _require_resolved(self, algebra: Rotations, at: Point, lengths: Numbers) -> None:
+        """Refuse a strong step so short and so late that rounding the clock changes its angle."""
+        starts = at[CLOCK.name].real
+        tick = np.spacing(starts) * (lengths.real > 0)
+        coarse = tick > CLOCK_ERROR * lengths.real
+        if coarse.any():
+            middle = at | {CLOCK.name: starts + lengths.real / 2}
+            if (
+                abs(self.generator(algebra, middle, tick * coarse, np.s_[:]).real).max()
+                > CLOCK_ERROR
+            ):
+                raise ValueError(
+                    "a step that reads the clock is too short for the time at which it starts: "
+                    f"there the clock is rounded to {tick[coarse].max():.1g}. Give that pulse as a "
+                    "unitary, or as a constant H"
+                )
 
     @cached_property
     def _finder(self) -> Landmarks:

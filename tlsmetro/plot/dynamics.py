@@ -133,9 +133,8 @@ def bloch_path(ax: Axes, vectors: ArrayLike, *, axis: ArrayLike | None = None) -
     ax.plot(across, up, alpha=0.35, **STYLES[0])
     ax.plot(across, np.where(points @ _FRONT >= 0, up, np.nan), **STYLES[0])
     if axis is not None and (length := np.linalg.norm(real("axis", axis))):
-        ends = (
-            np.outer([-1, 1], real("axis", axis)) / length
-        )  # no further, or it would cross a label
+        # It ends at the sphere, or it would cross a label.
+        ends = np.outer([-1, 1], real("axis", axis)) / length
         ax.plot(*_project(ends), color=COLOURS[1], linestyle="--", linewidth=1.4)
     ax.plot([0, across[-1]], [0, up[-1]], "k-o", markevery=[1], linewidth=2)
 

@@ -22,10 +22,8 @@ _LEVELS = np.array([1e-4, 5e-3, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 0.9999])  # 
 _BLUR = 0.02
 #: Probability that the panels may miss before it is searched for, and before the prior is refused.
 MISSING, TOO_MUCH = 1e-9, 1e-6
-_CUTS, _ROUNDS = (
-    32,
-    12,
-)  # a cell that holds an edge of a bin is cut so, down to 1e-20 of the support
+# A cell that holds an edge of a bin is cut so, down to 1e-20 of the support.
+_CUTS, _ROUNDS = 32, 12
 _FIRST_CELLS = 4099  # in which a histogram's bins are looked for; a prime, to be out of step
 
 

@@ -21,7 +21,7 @@ ALWAYS_ALLOWED = 2000
 
 # The first panels span at most this many e-folds of x, which resolves powers up to the third.
 # So many of them approach an end at zero or infinity: 35 decades.
-_WIDEST, _APPROACH = 4.0, 20
+_WIDEST, APPROACH = 4.0, 20
 # To show its wiggles, a function is resolved to this share of its range on each panel,
 _RESOLUTION = 1e-7
 # or to the rounding of its largest value. Quartering a panel this often pins a jump to 1e-14 of it.
@@ -62,8 +62,8 @@ def first_edges(support: tuple[float, float], points: ArrayLike = (), pieces: in
     sizes = abs(edges)
     usable = (edges >= low) & (edges <= high) & (sizes >= SMALLEST) & (sizes <= LARGEST)
     sizes = sizes[usable] if usable.any() else np.ones(1)
-    last = np.log(sizes.max() / sizes.min()) / _WIDEST + _APPROACH
-    ladder = sizes.min() * np.exp(_WIDEST * np.arange(-_APPROACH * (0 in support), last + 1))
+    last = np.log(sizes.max() / sizes.min()) / _WIDEST + APPROACH
+    ladder = sizes.min() * np.exp(_WIDEST * np.arange(-APPROACH * (0 in support), last + 1))
     edges = np.concatenate((edges[usable], ladder, -ladder, [0] if low < 0 < high else []))
     return np.unique(edges[(edges >= low) & (edges <= high)])
 
